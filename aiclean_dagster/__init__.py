@@ -1,0 +1,1 @@
+"""aiclean turns messy spreadsheets into verified tables."""

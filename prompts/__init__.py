@@ -1,0 +1,1 @@
+"""The prompts sent to a model, when one is configured."""
