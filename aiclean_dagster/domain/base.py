@@ -1,5 +1,8 @@
 """Values that every stage uses to speak to a person: texts, findings and errors."""
 
+import traceback
+from pathlib import PurePath
+
 from pydantic import BaseModel, ConfigDict
 
 
@@ -55,3 +58,13 @@ class NotFound(Refusal):
 
 class Busy(Refusal):
     """Something else holds the case just now; trying again will help."""
+
+
+def fault(error: BaseException) -> Text:
+    """What to tell a person about an error that is ours. Its own message may quote cells, so it is left out."""
+    *_, frame = traceback.extract_tb(error.__traceback__)
+    where = f"{type(error).__name__} at {PurePath(frame.filename).name}:{frame.lineno}"
+    return say(
+        f"aiclean met a fault of its own ({where}). Nothing was loaded from this block; please report it.",
+        f"aiclean 发生内部错误（{where}）。该区块未载入任何数据，请反馈此问题。",
+    )

@@ -1,0 +1,145 @@
+"""Writing verified rows into a case file. A block lands whole, with its receipt, or not at all."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from aiclean_dagster.domain.base import Text, say
+from aiclean_dagster.domain.job import Job
+from aiclean_dagster.domain.sql import literal, quote
+from aiclean_dagster.domain.status import JobStatus
+from aiclean_dagster.domain.template import Template
+from aiclean_dagster.store import receipts
+from aiclean_dagster.store.casefile import CaseFile, ensure_table, id_list, transaction
+from aiclean_dagster.store.schema import now
+
+_JOB_COLUMNS = pa.schema(
+    [(name, pa.int32()) for name in ("ai_job_id", "file_id", "sheet_id", "ai_rule_ver", "block_no")]
+    + [("block_title", pa.string())]
+)
+
+
+class Parcel(NamedTuple):
+    """One job's rows. `target` has fields wide enough for them, and is None if the job only sets rows aside."""
+
+    job: Job
+    target: Template | None
+    rows: pa.Table
+    rejected: pa.Table
+    set_aside: pa.Table
+
+
+def land(db: CaseFile, waves: Iterable[Sequence[Parcel]]) -> dict[int, Text]:
+    """Land each wave in one transaction, and return why each job that could not land did not."""
+    failures: dict[int, Text] = {}
+    for wave in waves:
+        failures |= _land_or_split(db, wave)
+    return failures
+
+
+def _land_or_split(db: CaseFile, parcels: Sequence[Parcel]) -> dict[int, Text]:
+    try:
+        with transaction(db):
+            _land(db, parcels)
+    except duckdb.FatalException:
+        raise
+    except (duckdb.Error, pa.ArrowException) as error:
+        if len(parcels) > 1:
+            half = len(parcels) // 2
+            return _land_or_split(db, parcels[:half]) | _land_or_split(db, parcels[half:])
+        return {parcels[0].job.id: _not_written(error)}
+    return {}
+
+
+def _not_written(error: Exception) -> Text:
+    # Only an error about the disk is sure not to quote a cell.
+    why = str(error) if isinstance(error, duckdb.IOException) else type(error).__name__
+    return say(
+        f"The rows could not be written, so none were ({why}). Put that right and run the file again.",
+        f"写入失败，未载入任何行（{why}）。请排除故障后重新运行该文件。",
+    )
+
+
+def _land(db: CaseFile, parcels: Sequence[Parcel]) -> None:
+    groups = defaultdict(list)
+    for parcel in parcels:
+        if parcel.target:
+            groups[parcel.target.name, parcel.rows.schema].append(parcel)
+    # DuckDB cannot commit a transaction that alters a table after writing to it.
+    for first, *_ in groups.values():
+        assert first.target
+        ensure_table(db, first.target.name, first.target.fields, "col_no" in first.rows.column_names)
+    receipts.withdraw(db, [old for parcel in parcels for old in parcel.job.replaces], JobStatus.SUPERSEDED)
+    _clear(db, [parcel.job.id for parcel in parcels])
+    [(last_id,)] = db.execute("SELECT coalesce(max(last_id), 0) FROM ai_receipt").fetchall()
+    for group in groups.values():
+        last_id += _insert_rows(db, group, last_id + 1)
+    _insert_aside(db, parcels, [parcel.set_aside for parcel in parcels], "role")
+    _insert_aside(db, parcels, [parcel.rejected for parcel in parcels], "'rejected'")
+    _insert_receipts(db, parcels, last_id)
+
+
+def _clear(db: CaseFile, job_ids: Sequence[int]) -> None:
+    """Landing a job again replaces what it landed before."""
+    again = db.execute(f"SELECT job_id FROM ai_receipt WHERE job_id IN {id_list(job_ids)}").fetchall()
+    if ids := [job_id for (job_id,) in again]:
+        receipts.withdraw(db, ids, JobStatus.SUPERSEDED)
+        db.execute(f"DELETE FROM ai_receipt WHERE job_id IN {id_list(ids)}")
+
+
+def _stamped(parcels: Sequence[Parcel], parts: Sequence[pa.Table]) -> pa.Table:
+    """The parts end to end, each row with the columns that lead back to its job."""
+    jobs = [parcel.job for parcel in parcels]
+    values = [(j.id, j.file_id, j.sheet_id, j.rule_ver, j.block_no, j.block and j.block.title) for j in jobs]
+    owner = pa.array(np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts]))
+    rows = pa.concat_tables([part for part in parts if len(part)] or parts[:1])
+    if len(rows) < 1000 * len(parts):
+        # DuckDB pays by the chunk.
+        rows = rows.combine_chunks()
+    for field, column in zip(_JOB_COLUMNS, zip(*values, strict=True), strict=True):
+        rows = rows.append_column(field.name, pa.array(column, field.type).take(owner))
+    return rows
+
+
+def _insert(db: CaseFile, table: str, select: str, rows: pa.Table) -> None:
+    db.register("incoming", rows)
+    [(written,)] = db.execute(f"INSERT INTO {quote(table)} BY NAME SELECT {select} FROM incoming").fetchall()
+    db.unregister("incoming")
+    if written != len(rows):
+        raise duckdb.DataError(f"{written} of {len(rows)} rows reached {table}")
+
+
+def _insert_rows(db: CaseFile, parcels: Sequence[Parcel], first_id: int) -> int:
+    job, target = parcels[0].job, parcels[0].target
+    assert target
+    rows = _stamped(parcels, [parcel.rows for parcel in parcels])
+    rows = rows.append_column("id", pa.array(np.arange(first_id, first_id + len(rows))))
+    constants = {"case_id": job.case_id, "category": "-".join(target.category), "create_time": str(now())}
+    _insert(db, target.name, ", ".join(["*", *(f"{literal(v)} AS {name}" for name, v in constants.items())]), rows)
+    return len(rows)
+
+
+def _insert_aside(db: CaseFile, parcels: Sequence[Parcel], parts: Sequence[pa.Table], role: str) -> None:
+    if any(map(len, parts)):
+        select = f"ai_job_id, file_id, sheet_id, row_no, {role} AS role, reason, cells"
+        _insert(db, "ai_set_aside", select, _stamped(parcels, parts))
+
+
+def _insert_receipts(db: CaseFile, parcels: Sequence[Parcel], last_id: int) -> None:
+    rows = [
+        receipts.Receipt(
+            job_id=parcel.job.id,
+            status=JobStatus.SUCCESS if parcel.target else JobStatus.SKIP,
+            table_name=parcel.target.name if parcel.target else None,
+            rows_loaded=len(parcel.rows),
+            rows_rejected=len(parcel.rejected),
+            rows_set_aside=len(parcel.set_aside),
+        )._asdict()
+        for parcel in parcels
+    ]
+    select = f"*, {last_id} AS last_id, {literal(str(now()))} AS create_time"
+    _insert(db, "ai_receipt", select, pa.Table.from_pylist(rows))
