@@ -1,4 +1,51 @@
+import os
+import shutil
+
+import pytest
 from hypothesis import settings
+
+from tests.servers import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path):
+    """Every test, and every process that it starts, has a home of its own and no model."""
+    for name in [name for name in os.environ if name.startswith("AICLEAN_") or name == "DAGSTER_HOME"]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AICLEAN_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    server.start()
+    yield server
+    server.stop()
+    shutil.rmtree(server.folder)
+
+
+@pytest.fixture
+def postgres_url(postgres, monkeypatch):
+    """An empty database, which this test's home uses for its metadata."""
+    url = postgres.new_database()
+    monkeypatch.setenv("AICLEAN_DATABASE_URL", url)
+    return url
+
+
+@pytest.fixture
+def project(tmp_path):
+    from tests.project import Project
+
+    with Project(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_project(request):
+    """A project on each of the two metadata databases."""
+    if request.param == "postgres":
+        request.getfixturevalue("postgres_url")
+    return request.getfixturevalue("project")

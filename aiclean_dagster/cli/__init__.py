@@ -1,0 +1,20 @@
+"""The `aiclean` command. Commands import what they need when they run, so that the light ones start at once."""
+
+import typer
+
+from aiclean_dagster.cli import cleaning, listing
+
+app = typer.Typer(
+    name="aiclean",
+    help="Turn messy spreadsheets into verified tables.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A traceback with local variables would print case data.
+    pretty_exceptions_enable=False,
+)
+for module in (cleaning, listing):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    app()

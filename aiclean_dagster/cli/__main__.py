@@ -1,0 +1,3 @@
+from aiclean_dagster.cli import main
+
+main()

@@ -1,0 +1,26 @@
+"""The main job: files in, tables out, as one batch."""
+
+from collections.abc import Callable, Sequence
+
+from aiclean_dagster.domain.job import BatchRecord, Job
+from aiclean_dagster.library.reading import ReadFile
+from aiclean_dagster.pipeline import intake, queries, settling
+from aiclean_dagster.pipeline.batch import Batch
+from aiclean_dagster.store.home import Home
+
+
+def clean(
+    home: Home,
+    case: str,
+    files: Sequence[ReadFile],
+    runner: Callable[[Batch], object] = Batch.run,
+    on_step: Callable[[str], object] = lambda step: None,
+) -> tuple[BatchRecord, list[Job]]:
+    """Take the files in, and have `runner` take their batch through its steps."""
+    with home.hold(case):
+        if home.exists:
+            settling.recover(home, case)
+        taken = intake.take_in(home, case, files, as_batch=True)
+        assert taken.batch_id
+        runner(Batch(home, taken.batch_id, taken.probed, on_step))
+        return queries.outcome(home, taken.batch_id, taken.jobs)

@@ -1,0 +1,156 @@
+"""Judging: from a probed block to a conclusion about it. Nothing is stored here."""
+
+from collections.abc import Sequence
+
+from aiclean_dagster.domain.base import say
+from aiclean_dagster.domain.binding import Match
+from aiclean_dagster.domain.decision import OWN_TABLE, Decision, Option, Question
+from aiclean_dagster.domain.rule import Verified
+from aiclean_dagster.domain.status import Exit, JobStatus, MatchedBy, TemplateStatus, Tier
+from aiclean_dagster.domain.template import LearnedTemplate, Template
+from aiclean_dagster.pipeline.knowledge import Knowledge
+from aiclean_dagster.pipeline.shelf import Shelf
+from aiclean_dagster.pipeline.work import Work, guarded, waves
+from aiclean_dagster.structure import straighten
+from aiclean_dagster.verify import Task, verify
+
+_NO_ROWS = say("The table has a header and no rows.", "表格只有表头，没有数据行。")
+
+
+class Judge:
+    """Each stage takes all of a batch's blocks. A block that is still open after `verify` is fit to land."""
+
+    def __init__(self, knowledge: Knowledge, shelf: Shelf) -> None:
+        self.knowledge = knowledge
+        self.shelf = shelf
+        self.matcher = knowledge.matcher()
+
+    def judge(self, works: Sequence[Work]) -> None:
+        for stage in (self.structure, self.match, self.rule, self.verify):
+            stage(works)
+
+    def structure(self, works: Sequence[Work]) -> None:
+        for work in works:
+            with guarded(work):
+                table = straighten(work.grid(), work.block)
+                work.table = self.shelf.put(table)
+                work.cells = len(table.rows) * table.rows.num_columns
+                work.skip = work.block.skip or (None if len(table.rows) else _NO_ROWS)
+                job = work.job
+                job.block, job.layout, job.findings = work.block, table.layout, work.block.findings
+                job.rows_read, job.rows_set_aside = table.rows_read, len(table.set_aside)
+
+    def match(self, works: Sequence[Work]) -> None:
+        for work in _tables(works):
+            with guarded(work):
+                decision = work.decision
+                if decision.template or decision.bindings is not None:
+                    work.job.match = self.matcher.decided(work.table(), decision.template, decision.bindings)
+                else:
+                    work.job.match = self.matcher.match(work.table())
+
+    def rule(self, works: Sequence[Work]) -> None:
+        """Settle what each rule is made from: the target, and the hints remembered for the layout."""
+        for work in _tables(works):
+            job, match = work.job, _match(work)
+            job.tier, job.confidence, job.header_md5 = match.tier, match.confidence, match.fingerprint
+            job.matched_by = MatchedBy.REVIEW if job.decision else match.matched_by
+            job.template = match.template if match.tier == Tier.STRONG else None
+            job.findings += match.findings
+            work.target = self.knowledge.library[job.template] if job.template else match.learned
+            if match.matched_by == MatchedBy.FINGERPRINT and match.fingerprint in self.knowledge.rules:
+                work.hints = self.knowledge.rules[match.fingerprint].hints
+
+    def verify(self, works: Sequence[Work]) -> None:
+        for wave in waves(_tables(works)):
+            self._verify_together(wave)
+
+    def _verify_together(self, wave: Sequence[Work]) -> None:
+        with guarded(*wave):
+            try:
+                results = verify([self.task(work) for work in wave])
+            except Exception:
+                if len(wave) == 1:
+                    raise
+                self._verify_together(wave[: len(wave) // 2])
+                self._verify_together(wave[len(wave) // 2 :])
+                return
+            for work, verified in zip(wave, results, strict=True):
+                self._conclude(work, verified)
+
+    def task(self, work: Work) -> Task:
+        match, target = _match(work), work.target
+        assert target
+        return Task(
+            table=work.table(),
+            target=target,
+            bindings=match.bindings,
+            constants=match.constants,
+            decided=work.decision.answers,
+            remembered=self.knowledge.answers.get(match.fingerprint or "", {}),
+            open_fields=self._open_fields(target),
+            hints=work.hints,
+        )
+
+    def _open_fields(self, target: Template) -> frozenset[str]:
+        """The fields whose type this block is free to set."""
+        if not isinstance(target, LearnedTemplate):
+            return frozenset()
+        stored = self.knowledge.learned.get(target.name)
+        settled = {field.name for field in stored.template.fields} - stored.open_fields if stored else set()
+        return frozenset(field.name for field in target.fields) - settled
+
+    def _conclude(self, work: Work, verified: Verified) -> None:
+        job, verdict = work.job, verified.verdict
+        work.verified = self.shelf.put(verified)
+        job.verdict, job.reports, job.source = verdict, verdict.columns, verdict.rule.source
+        job.findings += verdict.findings
+        job.question = work.block.question or (None if work.skip else self._doubt(work) or verdict.question)
+        if job.question:
+            job.status, job.reason, job.rows_set_aside = JobStatus.NEED_REVIEW, job.question.text, 0
+        elif not work.skip:
+            assert work.target
+            job.exit, job.table_name = _exit(work), work.target.name or None
+            job.rows_loaded, job.rows_rejected = len(verified.rows), len(verified.rejected)
+
+    def _doubt(self, work: Work) -> Question | None:
+        """Why the match alone holds the block back, if it does."""
+        target = work.target
+        if rivals := _match(work).rivals:
+            return self._choice(
+                "template", "More than one template fits. Which is it?", "有多个模板都符合，请选择一个。", rivals
+            )
+        if isinstance(target, LearnedTemplate) and target.status == TemplateStatus.OFFLINE:
+            return Question(
+                code="offline",
+                text=say(
+                    f'This sheet belongs in "{target.label}" ({target.name}), which is offline. Put that template '
+                    "online and approve the sheet, or choose a library template.",
+                    f"此表属于已下线的“{target.label}”（{target.name}）。请先将该模板上线再确认，或改选标准模板。",
+                ),
+            )
+        return None
+
+    def _choice(self, code: str, en: str, zh: str, names: Sequence[str]) -> Question:
+        templates = [self.knowledge.library[name] for name in names]
+        options = [
+            Option(label=say(t.label_en or t.name, t.label), decision=Decision(template=t.name)) for t in templates
+        ]
+        own = Option(label=say("A table of its own", "单独建表"), decision=Decision(template=OWN_TABLE))
+        return Question(code=code, text=say(en, zh), options=(*options, own))
+
+
+def _tables(works: Sequence[Work]) -> list[Work]:
+    return [work for work in works if work.open and not work.block.skip]
+
+
+def _match(work: Work) -> Match:
+    assert work.job.match
+    return work.job.match
+
+
+def _exit(work: Work) -> Exit:
+    job = work.job
+    if job.tier == Tier.STRONG:
+        return Exit.A2 if job.layout and job.layout.reshaped else Exit.A
+    return Exit.A3 if job.tier == Tier.WEAK else Exit.B

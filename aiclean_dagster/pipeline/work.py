@@ -1,0 +1,76 @@
+"""A job while it is being worked on."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from aiclean_dagster.domain.base import Text
+from aiclean_dagster.domain.block import Block
+from aiclean_dagster.domain.decision import Decision
+from aiclean_dagster.domain.grid import Grid
+from aiclean_dagster.domain.job import Job
+from aiclean_dagster.domain.layout import FlatTable
+from aiclean_dagster.domain.rule import Hint, Verified
+from aiclean_dagster.domain.status import IN_FLIGHT
+from aiclean_dagster.domain.template import Template
+from aiclean_dagster.pipeline.errors import reason_for
+
+# Blocks are verified and loaded together up to about this size.
+_WAVE_CELLS = 3_000_000
+_WAVE_BLOCKS = 1000
+
+
+def _not_yet() -> None:
+    raise RuntimeError("The stages ran out of order.")
+
+
+@dataclass
+class Work:
+    """The job's record, and ways to fetch its bulky parts as the stages make them."""
+
+    job: Job
+    block: Block
+    grid: Callable[[], Grid]
+    table: Callable[[], FlatTable] = _not_yet  # type: ignore[assignment]
+    verified: Callable[[], Verified] = _not_yet  # type: ignore[assignment]
+    target: Template | None = None
+    hints: tuple[Hint, ...] = ()
+    cells: int = 0
+    # Why it has no rows to load, if it has none.
+    skip: Text | None = None
+
+    @property
+    def open(self) -> bool:
+        return self.job.status in IN_FLIGHT
+
+    @property
+    def decision(self) -> Decision:
+        return self.job.decision or Decision()
+
+
+@contextmanager
+def guarded(*works: Work) -> Iterator[None]:
+    """Charge the time to these jobs, and let an error fail only them."""
+    start = time.perf_counter()
+    try:
+        yield
+    except Exception as error:
+        for work in works:
+            work.job.fail(reason_for(error))
+    for work in works:
+        work.job.seconds += (time.perf_counter() - start) / len(works)
+
+
+def waves(works: Iterable[Work]) -> Iterator[Sequence[Work]]:
+    """Many small blocks at a time, or one large one."""
+    wave: list[Work] = []
+    cells = 0
+    for work in works:
+        if wave and (cells + work.cells > _WAVE_CELLS or len(wave) == _WAVE_BLOCKS):
+            yield wave
+            wave, cells = [], 0
+        wave.append(work)
+        cells += work.cells
+    if wave:
+        yield wave
