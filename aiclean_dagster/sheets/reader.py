@@ -1,59 +1,105 @@
-"""Tell a file's format from its bytes, and read it."""
+"""Tell a file's format from its bytes, read it, and explain any failure."""
 
-import csv
 import io
+import zipfile
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-import charset_normalizer
-import msoffcrypto
-import numpy as np
-import pyarrow as pa
-from python_calamine import CalamineWorkbook
+import xlrd
 
+from aiclean_dagster.domain import limits
 from aiclean_dagster.domain.base import BadInput
-from aiclean_dagster.domain.grid import Grid, SheetFacts
+from aiclean_dagster.domain.grid import Grid
+from aiclean_dagster.sheets import faults
+from aiclean_dagster.sheets.archives import OTHER_ARCHIVES
+from aiclean_dagster.sheets.draft import Book
+from aiclean_dagster.sheets.ods import read_ods
+from aiclean_dagster.sheets.package import Package
+from aiclean_dagster.sheets.text import read_text
+from aiclean_dagster.sheets.xls import read_xls
+from aiclean_dagster.sheets.xlsb import read_xlsb
+from aiclean_dagster.sheets.xlsx import read_xlsx
+from aiclean_dagster.sheets.zips import ZIP
+
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+# An xls without its container starts with its first record, which differs by version.
+_BARE_XLS = tuple(bytes([9, version, size, 0]) for version in (0, 2, 4, 8) for size in (4, 6, 8, 16))
 
 
-def read(path: Path, name: str, passwords: Sequence[str] = ()) -> list[Grid]:
+def read_file(path: Path, name: str, passwords: Sequence[str]) -> list[Grid]:
     try:
-        data = path.read_bytes()
-        if data.startswith((b"PK", b"\xd0\xcf")):
-            return _workbook(data)
-        text = str(charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best())
-        return [
-            _grid("Sheet1", list(csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t|", key=text.count))), [])
-        ]
+        return _read(path, passwords)
+    except MemoryError:
+        raise
     except Exception as error:
-        raise BadInput(f"{name} cannot be read: {error}", f"无法读取 {name}：{error}") from error
+        text = faults.about(name, _reason(error).text)
+        raise BadInput(text.en, text.zh) from error
 
 
-def _workbook(data: bytes) -> list[Grid]:
-    source = io.BytesIO(data)
-    if data.startswith(b"\xd0\xcf") and (office := msoffcrypto.OfficeFile(io.BytesIO(data))).is_encrypted():
-        office.load_key(password="VelvetSweatshop")
-        office.decrypt(source := io.BytesIO())
-        source.seek(0)
-    book = CalamineWorkbook.from_filelike(source)
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
-    return [_grid(s.name, s.to_python(skip_empty_area=False), s.merged_cell_ranges or []) for s in sheets]
+def _reason(error: Exception) -> BadInput:
+    """Damaged bytes make the parsers fail in every way there is, so any unexplained failure is put down to them."""
+    if isinstance(error, BadInput):
+        return error
+    if isinstance(error, OSError) and error.filename:
+        return faults.inaccessible(error)
+    return faults.unknown_encoding() if isinstance(error, UnicodeError) else faults.damaged()
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, float):
-        return np.format_float_positional(float(f"{value:.15g}"), trim="-")
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+def _read(path: Path, passwords: Sequence[str]) -> list[Grid]:
+    limits.FILE_BYTES.check(path.stat().st_size)
+    with path.open("rb") as file:
+        head = file.read(8)
+    book = Book()
+    if not head:
+        raise BadInput("it is empty (0 bytes). Get a new copy.", "文件是空的（0 字节）。请重新获取。")
+    if head.startswith(OTHER_ARCHIVES):
+        raise faults.other_archive()
+    if head.startswith(ZIP):
+        _read_zipped(path, book)
+    elif head.startswith(_COMPOUND_FILE):
+        _read_compound(path.read_bytes(), passwords, book)
+    elif head.startswith(_BARE_XLS):
+        read_xls(path.read_bytes(), book)
+    else:
+        read_text(path, book)
+    if not (grids := book.grids()):
+        raise BadInput("it has no sheets.", "文件中没有工作表。")
+    return grids
 
 
-def _grid(name: str, rows: list[Any], merged: list[Any]) -> Grid:
-    filled = {
-        row_no: cells
-        for row_no, row in enumerate(rows, 1)
-        if (cells := {col: _text(cell) for col, cell in enumerate(row, 1) if str(cell).strip()})
-    }
-    columns = {"row_no": pa.array(list(filled), pa.int32())}
-    for col in sorted({col for cells in filled.values() for col in cells}):
-        columns[f"c{col}"] = pa.array([cells.get(col) for cells in filled.values()], pa.string())
-    return Grid(SheetFacts(name=name), pa.table(columns), np.array(merged, np.int32).reshape(-1, 4) + 1)
+def _read_zipped(source: Path | io.BytesIO, book: Book) -> None:
+    with zipfile.ZipFile(source) as archive:
+        package = Package(archive)
+        main_part = package.find(package.links(), "officeDocument", "xl/workbook.xml") or ""
+        if "workbook" in main_part.lower() or main_part.startswith("xl/"):
+            (read_xlsb if main_part.endswith(".bin") else read_xlsx)(package, main_part, book)
+        elif "mimetype" in package and b"spreadsheet" in package.read("mimetype"):
+            _read_open_document(package, book)
+        else:
+            raise faults.not_a_spreadsheet()
+
+
+def _read_open_document(package: Package, book: Book) -> None:
+    if "META-INF/manifest.xml" in package and b"encryption-data" in package.read("META-INF/manifest.xml"):
+        raise BadInput(
+            "it is an ods file with a password. Save it without one, or as xlsx.",
+            "这是带密码的 ods 文件。请去掉密码，或另存为 xlsx。",
+        )
+    with package.open("content.xml") as content:
+        read_ods(content, book)
+
+
+def _read_compound(data: bytes, passwords: Sequence[str], book: Book) -> None:
+    """The container of an xls, of an encrypted xlsx, and of old Word documents."""
+    try:
+        read_xls(data, book)
+    except xlrd.XLRDError as error:
+        if "encrypted" not in str(error) and "EncryptedPackage".encode("utf-16-le") not in data:
+            raise (faults.not_a_spreadsheet() if "Can't find workbook" in str(error) else faults.damaged()) from error
+        # The cryptography behind this takes long to import, and few files need it.
+        from aiclean_dagster.sheets.passwords import decrypted
+
+        if (plain := decrypted(data, passwords)).startswith(ZIP):
+            _read_zipped(io.BytesIO(plain), book)
+        else:
+            read_xls(plain, book)

@@ -1,0 +1,142 @@
+"""csv, tsv and other delimited text, a block of lines at a time.
+
+Arrow's csv reader wants every line to have the same number of cells, and lets an unclosed quote swallow the lines
+after it. So the cells are cut out here, by array operations on the bytes.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple, TextIO
+
+import numpy as np
+import pyarrow.compute as pc
+
+from aiclean_dagster.domain import limits
+from aiclean_dagster.domain.base import BadInput
+from aiclean_dagster.sheets.arrays import PIECE_BYTES, Ints, in_parallel, joined, slices
+from aiclean_dagster.sheets.cells import Cells
+from aiclean_dagster.sheets.draft import Sheet
+from aiclean_dagster.sheets.oddities import Oddity
+from aiclean_dagster.sheets.quotes import NEWLINE, QUOTE, UNCLOSED, are_regular, mend
+from aiclean_dagster.sheets.separators import Dialect, dialect_of
+
+_SAMPLE_LENGTH = 1 << 17
+_STATED_SEPARATOR = re.compile(r'"?sep=([\t -/:-@|~^])"?[,;\t]*\n', re.IGNORECASE)
+# DOS ended a file with Ctrl-Z, and some exports fill their last block with zeros.
+_FILLER = "\x1a\0"
+
+
+class _Block(NamedTuple):
+    """Whole records with regular quoting."""
+
+    data: bytes
+    quotes: Ints
+    record_ends: Ints
+    first_row: int
+
+
+def read_delimited(file: TextIO, sheet: Sheet) -> None:
+    sample = file.read(_SAMPLE_LENGTH)
+    # Excel obeys this line and does not show it, so it has no row number.
+    if stated := _STATED_SEPARATOR.match(sample):
+        sample = sample[stated.end() :]
+    dialect = dialect_of(sample, stated[1] if stated else None)
+    in_parallel(partial(_read_block, dialect, sheet), _blocks(file, sample, dialect.separator))
+
+
+def _blocks(file: TextIO, text: str, separator: bytes) -> Iterator[_Block]:
+    carried, row = b"", 1
+    while text:
+        text += file.readline(limits.ROW_BYTES.most)
+        if not (following := file.read(PIECE_BYTES // 2)):
+            text = text.rstrip(_FILLER) + "\n"
+        data = carried + text.encode()
+        limits.ROW_BYTES.check(len(data) - PIECE_BYTES * 2)
+        block = _whole_records(data, separator, row, is_last=not following)
+        carried = block.data[block.record_ends[-1] + 1 :] if len(block.record_ends) else block.data
+        if len(block.record_ends):
+            yield block
+        text, row = following, row + len(block.record_ends)
+        limits.ROWS.check(row - 1)
+
+
+def _whole_records(data: bytes, separator: bytes, row: int, is_last: bool) -> _Block:
+    quotes = _find(data, QUOTE)
+    if len(quotes) and not are_regular(np.frombuffer(data, np.uint8), quotes, separator[0]):
+        data = mend(data, separator, is_last)
+        quotes = _find(data, QUOTE)
+    return _Block(data, quotes, _unquoted(_find(data, NEWLINE), quotes), row)
+
+
+def _find(data: bytes, byte: int) -> Ints:
+    return np.flatnonzero(np.frombuffer(data, np.uint8) == byte) if byte in data else np.empty(0, np.intp)
+
+
+def _unquoted(positions: Ints, quotes: Ints) -> Ints:
+    return positions[np.searchsorted(quotes, positions) & 1 == 0] if len(quotes) else positions
+
+
+def _read_block(dialect: Dialect, sheet: Sheet, block: _Block) -> None:
+    data = np.frombuffer(block.data, np.uint8, block.record_ends[-1] + 1)
+    ends = _unquoted(np.flatnonzero((data == dialect.separator[0]) | (data == NEWLINE)), block.quotes)
+    starts = np.append(0, ends[:-1] + 1)
+    last_cells = np.flatnonzero(data.take(ends) == NEWLINE)
+    widths = np.diff(last_cells, prepend=-1)
+    rows = np.repeat(np.arange(len(widths)) + block.first_row, widths)
+    cols = np.arange(len(ends)) - np.repeat(last_cells - widths, widths)
+    if len(block.quotes):
+        quoted = data.take(starts) == QUOTE
+        starts, ends = starts + quoted, ends - quoted
+        unclosed = data.take(starts) == UNCLOSED
+        starts += unclosed
+        _check_unclosed(rows[unclosed], widths[rows[unclosed] - block.first_row], dialect, sheet)
+    text = slices(block.data, starts, ends)
+    if len(block.quotes):
+        content = joined(text)
+        if b"\n" in content:
+            _check_line_breaks(block, dialect)
+        if b'"' in content:
+            text = pc.replace_substring(text, '""', '"')
+    if b"\0" in block.data:
+        text = pc.replace_substring(text, "\0", "")
+    _note_extra_cells(widths, block.first_row, dialect, sheet)
+    sheet.add([Cells(rows, cols, text)])
+
+
+def _check_unclosed(rows: Ints, widths: Ints, dialect: Dialect, sheet: Sheet) -> None:
+    """An unclosed quote is an ordinary character only if its line then has the usual number of cells."""
+    if len(odd := rows[(widths != dialect.usual_width)]):
+        raise _unclosed(odd[0])
+    sheet.oddities.note(Oddity.STRAY_QUOTES, rows)
+
+
+def _check_line_breaks(block: _Block, dialect: Dialect) -> None:
+    """Refuse a quoted cell whose lines are themselves records: two stray quotes have paired up across them."""
+    line_ends = _find(block.data[: block.record_ends[-1] + 1], NEWLINE)
+    separators = np.diff(np.searchsorted(_find(block.data, dialect.separator[0]), line_ends), prepend=0)
+    record = np.searchsorted(block.record_ends, line_ends)
+    lines = np.bincount(record)
+    full_lines = np.bincount(record, separators >= dialect.usual_width - 1)
+    exact_lines = np.bincount(record, separators == dialect.usual_width - 1)
+    swallowed = np.flatnonzero((exact_lines > 1) & (full_lines > 0.8 * lines))
+    if len(swallowed) and dialect.usual_width > 2:
+        raise _unclosed(swallowed[0] + block.first_row)
+
+
+def _unclosed(row: int) -> BadInput:
+    return BadInput(
+        f"a quotation mark in row {row} is never closed, so its cells cannot be told apart. Close or remove it.",
+        f"第 {row} 行有未闭合的引号，无法分清单元格。请补上或删去该引号。",
+    )
+
+
+def _note_extra_cells(widths: Ints, first_row: int, dialect: Dialect, sheet: Sheet) -> None:
+    usual = widths == dialect.usual_width
+    wider = (
+        (widths[1:] > dialect.usual_width)
+        & usual[:-1]
+        & np.append(usual[2:] | (widths[2:] == 1), True)[: len(widths) - 1]
+    )
+    if dialect.usual_width > 1:
+        sheet.oddities.note(Oddity.EXTRA_CELLS, np.flatnonzero(wider) + first_row + 1)

@@ -1,0 +1,68 @@
+"""The zip that holds an xlsx or xlsb workbook: its parts, and how they point to each other."""
+
+import codecs
+import io
+import posixpath
+import zipfile
+from typing import IO, NamedTuple
+from urllib.parse import unquote
+
+from isal import isal_zlib
+from lxml import etree
+
+from aiclean_dagster.domain import limits
+
+
+class Link(NamedTuple):
+    # The last word of the relationship's type, such as "worksheet" or "styles".
+    kind: str
+    part: str
+
+
+class Package:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        # Excel minds neither the case of a part's name nor the direction of its slashes.
+        self._parts = {part.filename.replace("\\", "/").lstrip("/").lower(): part for part in archive.infolist()}
+        # A part is never unpacked past the size that it declares.
+        limits.UNPACKED_BYTES.check(sum(part.file_size for part in self._parts.values()))
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._parts
+
+    def open(self, name: str) -> io.BufferedReader:
+        part = self._parts[name.lower()]
+        stream = self._archive.open(part)
+        if part.compress_type == zipfile.ZIP_DEFLATED:
+            # zipfile has no setting for this. ISA-L inflates about three times as fast as zlib.
+            stream._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)  # type: ignore[attr-defined]
+        return io.BufferedReader(stream)  # type: ignore[type-var]
+
+    def open_utf8(self, name: str) -> IO[bytes]:
+        stream = self.open(name)
+        if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return io.BytesIO(self.read(name).decode("utf-16").encode())
+        return stream
+
+    def read(self, name: str) -> bytes:
+        limits.DOCUMENT_BYTES.check(self._parts[name.lower()].file_size)
+        with self.open(name) as stream:
+            return stream.read()
+
+    def xml(self, name: str) -> etree._Element:
+        return etree.fromstring(self.read(name), etree.XMLParser(resolve_entities=False))
+
+    def links(self, name: str = "") -> dict[str, Link]:
+        """The parts that this part points to, by relationship id; without a name, those of the package itself."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        links = {}
+        for link in self.xml(listing).iterfind("{*}Relationship") if listing in self else ():
+            target = posixpath.normpath(posixpath.join(folder, unquote(link.get("Target")).replace("\\", "/")))
+            links[link.get("Id")] = Link(link.get("Type").rpartition("/")[2], target.lstrip("/"))
+        return links
+
+    def find(self, links: dict[str, Link], kind: str, usual_name: str) -> str | None:
+        """The part of this kind. Some writers leave out the link to a part, or the part that a link names."""
+        names = [link.part for link in links.values() if link.kind == kind] + [usual_name]
+        return next((name for name in names if name in self), None)

@@ -1,0 +1,113 @@
+"""Excel 2003's XML workbooks, which web applications often send under the name .xls."""
+
+from datetime import datetime
+from typing import IO
+
+from aiclean_dagster.sheets.draft import LAST_COLUMN, Book, Sheet
+from aiclean_dagster.sheets.elements import Element, stream_elements
+from aiclean_dagster.sheets.looks import PLAIN, Kind, Look, look_of
+from aiclean_dagster.sheets.numbers import Styles, is_spelled_out, serial_days
+from aiclean_dagster.sheets.oddities import Oddity
+from aiclean_dagster.sheets.stored import StoredCells, Workbook
+
+SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_EXCEL = "{urn:schemas-microsoft-com:office:excel}"
+_NAMED_FORMATS = {
+    "General Date": Look(Kind.DATETIME),
+    **dict.fromkeys(["Long Date", "Medium Date", "Short Date"], Look(Kind.DATE)),
+    **dict.fromkeys(["Long Time", "Medium Time", "Short Time"], Look(Kind.TIME)),
+    **dict.fromkeys(["General Number", "Currency", "Euro Currency", "Fixed", "Standard", "Percent"], PLAIN),
+    **dict.fromkeys(["Scientific", "Yes/No", "True/False", "On/Off"], PLAIN),
+}
+
+
+def read_spreadsheetml(source: IO[bytes], book: Book) -> None:
+    looks: dict[str | None, Look] = {}
+    whole = [SS + "Style", SS + "Column", SS + "Row", _EXCEL + "Visible", _EXCEL + "Date1904"]
+    from_1904, readers = False, []
+    for element in stream_elements(source, [SS + "Worksheet"], whole):
+        if element.tag == SS + "Style":
+            looks[_get(element, "ID")] = _look(element) or looks.get(_get(element, "Parent"), PLAIN)
+        elif element.tag == _EXCEL + "Date1904":
+            from_1904 = True
+        elif element.tag == SS + "Worksheet":
+            readers.append(_SheetReader(book.sheet(_get(element, "Name")), looks, from_1904))
+        elif element.tag == SS + "Column":
+            readers[-1].read_column(element)
+        elif element.tag == SS + "Row":
+            readers[-1].read_row(element)
+        elif readers:
+            readers[-1].sheet.hidden = "Hidden" in (element.text or "")
+    for reader in readers:
+        reader.flush()
+
+
+def _get(element: Element, name: str, default: object = "") -> str:
+    """An attribute, which hand-made files write with or without its namespace."""
+    return str(element.get(SS + name) or element.get(name) or default)
+
+
+def _look(style: Element) -> Look | None:
+    if (number_format := style.find(SS + "NumberFormat")) is None:
+        return None
+    code = _get(number_format, "Format")
+    return _NAMED_FORMATS.get(code) or look_of(code)
+
+
+class _SheetReader(StoredCells):
+    def __init__(self, sheet: Sheet, looks: dict[str | None, Look], from_1904: bool) -> None:
+        # A date is a date by its type, whatever its style; the style after the workbook's own serves for that.
+        self._looks = [PLAIN, *looks.values(), Look(Kind.DATE)]
+        super().__init__(Workbook(Styles(self._looks, from_1904)), sheet)
+        self._styles = {name: place for place, name in enumerate(looks, 1)}
+        self._column_styles: dict[int, str] = {}
+        self._from_1904 = from_1904
+        self._row = self._column = 0
+
+    def read_column(self, column: Element) -> None:
+        first = int(_get(column, "Index", self._column + 1))
+        self._column = min(first + int(_get(column, "Span", 0)), LAST_COLUMN)
+        self._column_styles |= dict.fromkeys(range(first, self._column + 1), _get(column, "StyleID"))
+        if _get(column, "Hidden") == "1":
+            self.sheet.hide_cols(first, self._column)
+
+    def read_row(self, element: Element) -> None:
+        row, last_col = int(_get(element, "Index", self._row + 1)), 0
+        self._row = row + int(_get(element, "Span", 0))
+        if _get(element, "Hidden") == "1":
+            self.sheet.hidden_rows.append(row)
+        for cell in element.iterchildren(SS + "Cell"):
+            col = int(_get(cell, "Index", last_col + 1))
+            last_row, last_col = row + int(_get(cell, "MergeDown", 0)), col + int(_get(cell, "MergeAcross", 0))
+            if (last_row, last_col) != (row, col):
+                self.sheet.merged.append((row, col, last_row, last_col))
+            style = _get(cell, "StyleID") or _get(element, "StyleID") or self._column_styles.get(col)
+            self._read_cell(cell, row, col, self._styles.get(style, 0))
+        if self.sheet.is_batch_full:
+            self.flush()
+
+    def _read_cell(self, cell: Element, row: int, col: int, style: int) -> None:
+        data = cell.find(SS + "Data")
+        text, kind = ("", "") if data is None else ("".join(data.itertext()), _get(data, "Type"))
+        if not text and kind != "String" and (formula := _get(cell, "Formula")):
+            self.sheet.oddities.note(Oddity.UNCALCULATED_FORMULAS, row, col)
+            text, kind = "=" + formula.removeprefix("="), "String"
+        try:
+            self._read_typed(row, col, text, kind, style)
+        except ValueError:
+            # Export tools declare a type for a whole column, and then write "" or "N/A" in it.
+            self.sheet.put(row, col, text)
+
+    def _read_typed(self, row: int, col: int, text: str, kind: str, style: int) -> None:
+        if kind == "Number" and is_spelled_out(text):
+            self.sheet.put(row, col, text, numeric=True)
+        elif kind == "Number":
+            self.number(row, col, float(text), style)
+        elif kind == "DateTime":
+            is_timed = self._looks[style].kind is not Kind.NUMBER
+            days = serial_days(datetime.fromisoformat(text.strip()), self._from_1904)
+            self.number(row, col, days, style if is_timed else len(self._looks) - 1)
+        elif kind == "Boolean":
+            self.coded(row, col, int(text), is_error=False)
+        else:
+            self.sheet.put(row, col, text)
