@@ -13,6 +13,11 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     # How long a load waits for a case that another process holds.
     lock_seconds: float = 600
+    # The page and the API ask for it when it is set, and serve beyond loopback only then.
+    token: SecretStr | None = None
+    # Names by which the page may be reached besides this machine's own, separated by commas.
+    allowed_hosts: str = ""
+    upload_limit_mb: int = 4096
 
     @field_validator("home")
     @classmethod
