@@ -17,8 +17,8 @@ Floats = NDArray[np.float64]
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-# Large enough that array calls outweigh the Python between them, small enough to stay in the processor's cache.
-PIECE_BYTES = 1 << 20
+# Large enough that array calls outweigh the Python between them, small enough to keep memory flat.
+PIECE_BYTES = 3 << 20
 THREADS = min(os.cpu_count() or 1, 4)
 
 

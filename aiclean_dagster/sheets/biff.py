@@ -136,7 +136,8 @@ def _is_placeholder(result: bytes) -> bool:
 
 def _bodies(stream: bytes, position: int) -> list[int]:
     """Where each record of the sheet has its body. A chart on the sheet is a nested run of records, and is left out."""
-    bodies, depth, head = [], 0, _HEAD.unpack_from
+    bodies: list[int] = []
+    depth, head = 0, _HEAD.unpack_from
     if head(stream, position)[0] != _BEGIN:
         raise ValueError("a sheet is not where the workbook says")
     while True:

@@ -10,11 +10,12 @@ from functools import partial
 from typing import NamedTuple, TextIO
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from aiclean_dagster.domain import limits
 from aiclean_dagster.domain.base import BadInput
-from aiclean_dagster.sheets.arrays import PIECE_BYTES, Ints, in_parallel, joined, slices
+from aiclean_dagster.sheets.arrays import PIECE_BYTES, Ints, in_parallel, joined, runs, slices
 from aiclean_dagster.sheets.cells import Cells
 from aiclean_dagster.sheets.draft import Sheet
 from aiclean_dagster.sheets.oddities import Oddity
@@ -24,7 +25,7 @@ from aiclean_dagster.sheets.separators import Dialect, dialect_of
 _SAMPLE_LENGTH = 1 << 17
 _STATED_SEPARATOR = re.compile(r'"?sep=([\t -/:-@|~^])"?[,;\t]*\n', re.IGNORECASE)
 # DOS ended a file with Ctrl-Z, and some exports fill their last block with zeros.
-_FILLER = "\x1a\0"
+_FILLER = "\x1a\0\n"
 
 
 class _Block(NamedTuple):
@@ -34,6 +35,7 @@ class _Block(NamedTuple):
     quotes: Ints
     record_ends: Ints
     first_row: int
+    is_last: bool
 
 
 def read_delimited(file: TextIO, sheet: Sheet) -> None:
@@ -66,7 +68,7 @@ def _whole_records(data: bytes, separator: bytes, row: int, is_last: bool) -> _B
     if len(quotes) and not are_regular(np.frombuffer(data, np.uint8), quotes, separator[0]):
         data = mend(data, separator, is_last)
         quotes = _find(data, QUOTE)
-    return _Block(data, quotes, _unquoted(_find(data, NEWLINE), quotes), row)
+    return _Block(data, quotes, _unquoted(_find(data, NEWLINE), quotes), row, is_last)
 
 
 def _find(data: bytes, byte: int) -> Ints:
@@ -81,34 +83,32 @@ def _read_block(dialect: Dialect, sheet: Sheet, block: _Block) -> None:
     data = np.frombuffer(block.data, np.uint8, block.record_ends[-1] + 1)
     ends = _unquoted(np.flatnonzero((data == dialect.separator[0]) | (data == NEWLINE)), block.quotes)
     starts = np.append(0, ends[:-1] + 1)
-    last_cells = np.flatnonzero(data.take(ends) == NEWLINE)
-    widths = np.diff(last_cells, prepend=-1)
-    rows = np.repeat(np.arange(len(widths)) + block.first_row, widths)
-    cols = np.arange(len(ends)) - np.repeat(last_cells - widths, widths)
+    widths = np.diff(np.searchsorted(ends, block.record_ends), prepend=-1)
+    record, step = runs(widths)
+    rows = record + block.first_row
     if len(block.quotes):
         quoted = data.take(starts) == QUOTE
-        starts, ends = starts + quoted, ends - quoted
-        unclosed = data.take(starts) == UNCLOSED
-        starts += unclosed
-        _check_unclosed(rows[unclosed], widths[rows[unclosed] - block.first_row], dialect, sheet)
+        unclosed = data.take(starts + quoted) == UNCLOSED
+        # An unclosed quote is an ordinary character only if its line then has the usual number of cells.
+        doubtful = unclosed & (widths.take(record) != dialect.usual_width)
+        # At the very end, it marks a file that was cut short.
+        doubtful[-1] |= unclosed[-1] and block.is_last
+        if doubtful.any():
+            raise _unclosed(rows[doubtful][0])
+        sheet.oddities.note(Oddity.STRAY_QUOTES, rows[unclosed])
+        starts, ends = starts + quoted + unclosed, ends - quoted
+    sheet.oddities.note(Oddity.EXTRA_CELLS, _overfull(widths, dialect.usual_width) + block.first_row)
+    sheet.add([Cells(rows, step + 1, _text(block, starts, ends, dialect))])
+
+
+def _text(block: _Block, starts: Ints, ends: Ints, dialect: Dialect) -> pa.Array:
     text = slices(block.data, starts, ends)
-    if len(block.quotes):
-        content = joined(text)
-        if b"\n" in content:
-            _check_line_breaks(block, dialect)
-        if b'"' in content:
-            text = pc.replace_substring(text, '""', '"')
-    if b"\0" in block.data:
-        text = pc.replace_substring(text, "\0", "")
-    _note_extra_cells(widths, block.first_row, dialect, sheet)
-    sheet.add([Cells(rows, cols, text)])
-
-
-def _check_unclosed(rows: Ints, widths: Ints, dialect: Dialect, sheet: Sheet) -> None:
-    """An unclosed quote is an ordinary character only if its line then has the usual number of cells."""
-    if len(odd := rows[(widths != dialect.usual_width)]):
-        raise _unclosed(odd[0])
-    sheet.oddities.note(Oddity.STRAY_QUOTES, rows)
+    content = joined(text)
+    if b"\n" in content:
+        _check_line_breaks(block, dialect)
+    if b'"' in content:
+        text = pc.replace_substring(text, '""', '"')
+    return pc.replace_substring(text, "\0", "") if b"\0" in content else text
 
 
 def _check_line_breaks(block: _Block, dialect: Dialect) -> None:
@@ -131,12 +131,7 @@ def _unclosed(row: int) -> BadInput:
     )
 
 
-def _note_extra_cells(widths: Ints, first_row: int, dialect: Dialect, sheet: Sheet) -> None:
-    usual = widths == dialect.usual_width
-    wider = (
-        (widths[1:] > dialect.usual_width)
-        & usual[:-1]
-        & np.append(usual[2:] | (widths[2:] == 1), True)[: len(widths) - 1]
-    )
-    if dialect.usual_width > 1:
-        sheet.oddities.note(Oddity.EXTRA_CELLS, np.flatnonzero(wider) + first_row + 1)
+def _overfull(widths: Ints, usual_width: int) -> Ints:
+    """The lone records with more cells than usual. A run of them is more likely another table."""
+    wider = np.append(widths > usual_width, False)
+    return np.flatnonzero((widths[:-1] == usual_width) & wider[1:-1] & ~wider[2:] & (usual_width > 1)) + 1

@@ -158,7 +158,7 @@ class Markup:
         return steps.cumsum(out=steps).take(tags) - np.intp(1)
 
     def rich_text(self, items: Ints) -> tuple[Ints, pa.Array]:
-        """The places in `items` of the elements that hold text, and that text: its runs joined, less phonetic guides."""
+        """Which of the `items` hold text, by place, and that text: its runs joined, less phonetic guides."""
         runs = self.named(b"t")
         if len(runs) and len(guides := self.named(b"rPh")):
             runs = runs[~np.isin(runs - 1, guides)]

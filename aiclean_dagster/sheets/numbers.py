@@ -125,14 +125,30 @@ def _decimals(values: Floats, width: int) -> Texts:
     if len(at := np.flatnonzero(whole)):
         text = to_arrow(values[at].astype(np.int64)).cast(pa.string())
         yield at, pc.utf8_zero_fill(text, width) if width else text
-    at = np.flatnonzero(~whole & (size >= _MAGNITUDES[0]) & (size < _MAGNITUDES[-1] * 9))
-    factor = _FACTORS[np.searchsorted(_MAGNITUDES, size[at], side="right")]
-    scaled = values[at] * factor
-    digits = np.rint(scaled)
-    # A product that lands on a half may have been rounded there from either side.
-    sure = np.abs(scaled - digits) != 0.5
-    if len(at := at[sure]):
-        yield at, to_arrow((digits / factor)[sure]).cast(pa.string())
+    if len(at := np.flatnonzero(~whole & (size >= _MAGNITUDES[0]) & (size < _MAGNITUDES[-1] * 9))):
+        factor = _FACTORS[np.searchsorted(_MAGNITUDES, size[at], side="right")]
+        yield at, to_arrow(_rounded_product(values[at], factor) / factor).cast(pa.string())
     whole[at] = True
     if len(at := np.flatnonzero(~whole)):
         yield at, pa.array([decimal_text(value).zfill(width) for value in values[at].tolist()], pa.string())
+
+
+def _rounded_product(left: Floats, right: Floats) -> Floats:
+    """The whole number nearest to the exact product.
+
+    A float product that lands on a half may have been rounded there from either side. Dekker's method finds the side.
+    """
+    product = left * right
+    nearest = np.rint(product)
+    if len(at := np.flatnonzero(np.abs(product - nearest) == 0.5)):
+        (a, b), (c, d) = _halves(left[at]), _halves(right[at])
+        error = a * c - product[at] + a * d + b * c + b * d
+        nearest[at] = np.rint(product[at] + np.sign(error) / 2)
+    return nearest
+
+
+def _halves(values: Floats) -> tuple[Floats, Floats]:
+    """Each float as a sum of two that are short enough to multiply exactly."""
+    spread = values * (2**27 + 1)
+    high = spread - (spread - values)
+    return high, values - high

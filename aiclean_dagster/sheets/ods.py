@@ -100,7 +100,11 @@ def _pieces(element: Element) -> Iterator[str]:
 
 
 def _date(stored: str, shows_time: bool) -> str:
-    moment = datetime.fromisoformat(stored).replace(tzinfo=None) + timedelta(seconds=0.5)
+    try:
+        moment = datetime.fromisoformat(stored).replace(tzinfo=None) + timedelta(seconds=0.5)
+    except (ValueError, OverflowError):
+        # LibreOffice's calendar runs past the year 9999.
+        return stored
     text = moment.isoformat(" ", "seconds")
     return text if shows_time else text.removesuffix(" 00:00:00")
 

@@ -4,7 +4,7 @@ import codecs
 import io
 import posixpath
 import zipfile
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 from urllib.parse import unquote
 
 from isal import isal_zlib
@@ -30,19 +30,19 @@ class Package:
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts
 
-    def open(self, name: str) -> io.BufferedReader:
+    def open(self, name: str) -> zipfile.ZipExtFile:
         part = self._parts[name.lower()]
-        stream = self._archive.open(part)
+        stream = cast(zipfile.ZipExtFile, self._archive.open(part))
         if part.compress_type == zipfile.ZIP_DEFLATED:
             # zipfile has no setting for this. ISA-L inflates about three times as fast as zlib.
             stream._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)  # type: ignore[attr-defined]
-        return io.BufferedReader(stream)  # type: ignore[type-var]
+        return stream
 
     def open_utf8(self, name: str) -> IO[bytes]:
         stream = self.open(name)
         if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return io.BytesIO(self.read(name).decode("utf-16").encode())
-        return stream
+        return cast(IO[bytes], stream)
 
     def read(self, name: str) -> bytes:
         limits.DOCUMENT_BYTES.check(self._parts[name.lower()].file_size)

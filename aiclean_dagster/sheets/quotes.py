@@ -11,6 +11,7 @@ from aiclean_dagster.sheets.arrays import Ints
 QUOTE, NEWLINE = ord('"'), ord("\n")
 # Put before a cell whose opening quote is never closed. It cannot occur in UTF-8.
 UNCLOSED = 0xFF
+_OPEN = re.compile(rb'"(?:[^"]++|"")*+\Z')
 
 
 def are_regular(text: np.ndarray, quotes: Ints, separator: int) -> bool:
@@ -27,7 +28,9 @@ def _cell_pattern(separator: bytes) -> re.Pattern[bytes]:
         rb"""(?:
             %(pad)b =? " (?P<proper> (?: [^"]++ | "" )*+ ) " %(pad)b
           # "say "hi", Tom" or "5" disk": the writer did not double the quotes inside.
-          | %(pad)b " (?P<undoubled> (?: [^"\n]*+ (?<![%(sep)b]) " [^"\n%(sep)b]++ " )+? [^"\n]*+ | [^\n%(sep)b]*? ) " %(pad)b
+          | %(pad)b " (?P<undoubled>
+                (?: [^"\n]*+ (?<![%(sep)b]) " [^"\n%(sep)b]++ " )+? [^"\n]*+ | [^\n%(sep)b]*?
+            ) " %(pad)b
           # "Smith, J" Ltd
           | (?P<led> " [^"\n]*+ (?<![%(sep)b]) " [^"\n%(sep)b]*+ )
           | (?P<unclosed> " [^\n%(sep)b]*+ )
@@ -40,7 +43,8 @@ def _cell_pattern(separator: bytes) -> re.Pattern[bytes]:
 
 def mend(block: bytes, separator: bytes, is_last: bool) -> bytes:
     """The block with regular quoting, and the same cells. A cell that the next block may close is left open."""
-    pattern, parts, done = _cell_pattern(separator), [], 0
+    parts: list[bytes] = []
+    pattern, done = _cell_pattern(separator), 0
     while (quote := block.find(b'"', done)) >= 0:
         start = max(block.rfind(separator, done, quote) + 1, block.rfind(b"\n", done, quote) + 1, done)
         if not is_last and _is_open_to_the_end(block, start, quote):
@@ -56,6 +60,3 @@ def mend(block: bytes, separator: bytes, is_last: bool) -> bytes:
 def _is_open_to_the_end(block: bytes, start: int, quote: int) -> bool:
     near_end = len(block) - quote < 4 * limits.CELL_LENGTH.most
     return near_end and not block[start:quote].strip() and bool(_OPEN.match(block, quote))
-
-
-_OPEN = re.compile(rb'"(?:[^"]++|"")*+\Z')

@@ -21,6 +21,7 @@ from aiclean_dagster.sheets.xlsb import read_xlsb
 from aiclean_dagster.sheets.xlsx import read_xlsx
 from aiclean_dagster.sheets.zips import ZIP
 
+_USUAL_PART = "xl/workbook.xml"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 # An xls without its container starts with its first record, which differs by version.
 _BARE_XLS = tuple(bytes([9, version, size, 0]) for version in (0, 2, 4, 8) for size in (4, 6, 8, 16))
@@ -70,7 +71,7 @@ def _read(path: Path, passwords: Sequence[str]) -> list[Grid]:
 def _read_zipped(source: Path | io.BytesIO, book: Book) -> None:
     with zipfile.ZipFile(source) as archive:
         package = Package(archive)
-        main_part = package.find(package.links(), "officeDocument", "xl/workbook.xml") or ""
+        main_part = _USUAL_PART if _USUAL_PART in package else package.find(package.links(), "officeDocument", "") or ""
         if "workbook" in main_part.lower() or main_part.startswith("xl/"):
             (read_xlsb if main_part.endswith(".bin") else read_xlsx)(package, main_part, book)
         elif "mimetype" in package and b"spreadsheet" in package.read("mimetype"):
@@ -85,7 +86,7 @@ def _read_open_document(package: Package, book: Book) -> None:
             "it is an ods file with a password. Save it without one, or as xlsx.",
             "这是带密码的 ods 文件。请去掉密码，或另存为 xlsx。",
         )
-    with package.open("content.xml") as content:
+    with package.open_utf8("content.xml") as content:
         read_ods(content, book)
 
 

@@ -36,11 +36,11 @@ def read_text(path: Path, book: Book) -> None:
             read_spreadsheetml(_as_xml(file), book)
         elif is_markup and "opendocument.spreadsheet" in start:
             read_ods(_as_xml(file), book)
-        elif (is_markup and _WEBPAGE.search(start)) or re.search(r"(?im)^\s*<table\b", start[:1000]):
-            read_webpage(_whole(file), book.sheet())
         elif start.lower().startswith("mime-version:"):
             _read_web_archive(path, book)
-        elif _OTHER_DOCUMENT.match(start):
+        elif (is_markup and _WEBPAGE.search(start)) or re.search(r"(?im)^\s*<table\b", start[:1000]):
+            read_webpage(_whole(file), book.sheet())
+        elif _OTHER_DOCUMENT.match(start) or start.startswith("\0"):
             raise not_a_spreadsheet()
         else:
             read_delimited(file, book.sheet())

@@ -65,7 +65,7 @@ def read_xlsb(package: Package, main_part: str, book: Book) -> None:
 def _records(package: Package, part: str | None) -> Iterator[tuple[int, bytes]]:
     if part is None:
         return
-    with package.open(part) as stream:
+    with BufferedReader(package.open(part)) as stream:
         while stream.peek(1):
             kind, size = _varint(stream), _varint(stream)
             limits.ROW_BYTES.check(size)
@@ -89,7 +89,8 @@ def _text(body: bytes, offset: int) -> str:
 
 
 def _looks(package: Package, part: str | None) -> list[Look]:
-    codes, ids = {}, []
+    codes: dict[int, str] = {}
+    ids: list[int] = []
     for kind, body in _records(package, part):
         if kind == Record.FORMAT:
             codes[int.from_bytes(body[:2], "little")] = _text(body, 2)
