@@ -1,10 +1,11 @@
 """Intake: a row in `file_info` for each file and sheet, with the outcome of the exact header match."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from aiclean_dagster.domain.base import NotFound
 from aiclean_dagster.domain.status import SheetState
 from aiclean_dagster.library.reading import ReadFile, ReadSheet
 from aiclean_dagster.match import Matcher
@@ -58,3 +59,25 @@ def delete(db: sa.Connection, ids: Sequence[int]) -> None:
     """Delete rows of `file_info`; their sheets and jobs go with them."""
     for chunk in chunks(ids):
         db.execute(file_info.delete().where(file_info.c.id.in_(chunk)))
+
+
+class Entry(NamedTuple):
+    kind: str
+    sha256: str | None
+
+
+def case_of(db: sa.Connection, file_id: int) -> str:
+    found = sa.select(file_info.c.case_id).where(file_info.c.id == file_id, file_info.c.pid.is_(None))
+    if case := db.scalar(found) if 0 < file_id < 2**31 else None:
+        return case
+    raise NotFound(f"There is no file {file_id}.", f"文件 {file_id} 不存在。")
+
+
+def entries(db: sa.Connection, case: str, file_id: int | None = None) -> dict[int, Entry]:
+    """A case's rows in `file_info`, or those that go with one file. A skipped duplicate goes alone."""
+    query = sa.select(file_info.c.id, file_info.c.kind, file_info.c.sha256).where(file_info.c.case_id == case)
+    if file_id is not None:
+        sheet = file_info.alias()
+        content = sa.select(sheet.c.sha256).where(sheet.c.pid == file_id)
+        query = query.where(sa.or_(file_info.c.id == file_id, file_info.c.sha256.in_(content)))
+    return {entry_id: Entry(kind, sha256) for entry_id, kind, sha256 in db.execute(query)}

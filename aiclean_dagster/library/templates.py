@@ -3,6 +3,7 @@
 import hashlib
 import tomllib
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 
@@ -63,11 +64,14 @@ def _stale(db: sa.Connection) -> list[str]:
     return [name for name, (_, md5) in _shipped().items() if kept.get(name, "") not in (md5, None)]
 
 
-def stored(db: sa.Connection) -> list[Template]:
+def stored(db: sa.Connection, names: Collection[str] | None = None) -> list[Template]:
+    """The stored templates, or those of them that have these names."""
+    chosen = sa.true() if names is None else table_info.c.name.in_(names)
     own = defaultdict(list)
-    for row in db.execute(sa.select(table_field).order_by(table_field.c.position)).mappings():
+    rows = db.execute(sa.select(table_field).join(table_info).where(chosen).order_by(table_field.c.position))
+    for row in rows.mappings():
         own[row["table_id"]].append(fields.from_row(row))
-    heads = db.execute(sa.select(table_info).order_by(table_info.c.id))
+    heads = db.execute(sa.select(table_info).where(chosen).order_by(table_info.c.id))
     return [Template(id=h.id, name=h.name, label=h.label, fields=tuple(own[h.id]), **h.spec) for h in heads]
 
 

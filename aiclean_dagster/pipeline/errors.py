@@ -27,6 +27,8 @@ def explain(error: BaseException) -> Text | None:
             f"The machine could not go on ({why}). Put that right and run the same command again.",
             f"系统无法继续处理（{why}）。请排除故障后重新运行同一命令。",
         )
+    if isinstance(error, UnicodeDecodeError):
+        return say("The file is not UTF-8 text. Save it as UTF-8.", "文件不是 UTF-8 文本，请另存为 UTF-8。")
     if isinstance(error, ValidationError) and error.title == "Settings":
         why = "; ".join(f"AICLEAN_{str(one['loc'][0]).upper()}: {one['msg']}" for one in error.errors())
         return say(f"A setting is wrong. {why}.", f"设置有误。{why}。")

@@ -22,7 +22,7 @@ _Loader = Callable[[CaseFile, Iterable[Sequence[Parcel]]], dict[int, Text]]
 def to_library(home: Home, case: str, works: Sequence[Work]) -> None:
     for work in works:
         assert work.target
-        needed = learning.needed_fields(work)
+        needed = learning.needed_fields(work.job)
         wide = tuple(widened(field, needed.get(field.name, field)) for field in work.target.fields)
         work.target = work.target.model_copy(update={"fields": wide})
     _land(home, case, works, loader.load)

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.domain.binding import LearnedAlias
+from aiclean_dagster.domain.job import Job
 from aiclean_dagster.domain.status import MatchedBy
 from aiclean_dagster.domain.template import Field, LearnedTemplate
 from aiclean_dagster.match import remember
@@ -16,9 +17,9 @@ from aiclean_dagster.store.fields import widened
 from aiclean_dagster.store.learned import Learned
 
 
-def needed_fields(work: Work) -> dict[str, Field]:
+def needed_fields(job: Job) -> dict[str, Field]:
     """The fields that the block has values for, typed as those values need."""
-    verdict = work.job.verdict
+    verdict = job.verdict
     assert verdict
     filled = {report.field for report in verdict.columns if report.filled}
     return {field.name: field for field in verdict.rule.fields if field.name in filled}
@@ -56,7 +57,7 @@ def _fit(db: sa.Connection, stored: Learned | None, group: Sequence[Work]) -> Le
 def _take(work: Work, fields: dict[str, Field], open_fields: set[str]) -> None:
     """Add the block's fields to a template's, and widen those that it shares."""
     assert work.target
-    needed = needed_fields(work)
+    needed = needed_fields(work.job)
     if any(fields.get(field.name, field).label != field.label for field in work.target.fields):
         raise Refusal(
             "Another run changed this sheet's learned table in the meantime. Run the file again.",

@@ -23,10 +23,15 @@ class Opening(NamedTuple):
     superseded: list[int]
 
 
-def request(db: sa.Connection, earlier: Job, decision: Decision | None = None) -> Job:
-    """Ask for one block to be done again, under a pending job. A decision that was reverted is not carried over."""
+def request(db: sa.Connection, earlier: Job, decision: Decision | None = None, *, rematch: bool = False) -> Job:
+    """Ask for one block to be done again, under a pending job.
+
+    An earlier decision is carried over unless it was reverted; with `rematch`, all but its template and bindings.
+    """
     assert earlier.sheet_id
     kept = None if earlier.status == JobStatus.REVERTED else earlier.decision
+    if kept and rematch:
+        kept = Decision(region=kept.region, answers=kept.answers)
     [sheet] = sheets.by_ids(db, [earlier.sheet_id])
     job = new_job(sheet, earlier.block_no, jobs.last_versions(db, [sheet.id])[sheet.id] + 1)
     job.decision = decision.over(kept or Decision()) if decision else kept

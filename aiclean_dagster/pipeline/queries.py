@@ -38,3 +38,8 @@ def tree(home: Home, case: str, wait_seconds: float | None = None) -> "list[Node
         return []
     with casefile.open_case(home, case, wait_seconds=wait_seconds) as db:
         return tree.read(db)
+
+
+def job(home: Home, job_id: int) -> Job:
+    with home.read() as db:
+        return jobs.get(db, job_id)

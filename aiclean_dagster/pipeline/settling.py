@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.domain.job import Job
 from aiclean_dagster.domain.status import IN_FLIGHT, JobStatus, MatchedBy, SheetState
-from aiclean_dagster.library import intake, loader, templates
+from aiclean_dagster.library import intake, ledger, loader, templates
 from aiclean_dagster.store import casefile, jobs, learned, receipts, sheets, tree
 from aiclean_dagster.store.casefile import CaseFile, open_case, transaction
 from aiclean_dagster.store.database import chunks
@@ -38,7 +38,7 @@ def catch_up(home: Home, case: str, case_db: CaseFile) -> None:
             back = [r.job_id for r in behind if r.status not in _GONE and recorded[r.job_id] == status]
             with transaction(case_db):
                 receipts.withdraw(case_db, back, status)
-        _follow(db, [receipt for receipt in behind if recorded[receipt.job_id] not in _GONE])
+        _follow(db, case_db, [receipt for receipt in behind if recorded[receipt.job_id] not in _GONE])
         _owe_again(db, [job_id for job_id, s in recorded.items() if s == JobStatus.SUCCESS and job_id not in held])
 
 
@@ -55,17 +55,26 @@ def _find(db: sa.Connection, job_ids: Sequence[int]) -> list[Job]:
     return [job for chunk in chunks(job_ids) for job in jobs.find(db, id=list(chunk))]
 
 
-def _follow(db: sa.Connection, behind: Sequence[Receipt]) -> None:
+def _follow(db: sa.Connection, case_db: CaseFile, behind: Sequence[Receipt]) -> None:
     by_job = {receipt.job_id: receipt for receipt in behind}
     found = _find(db, list(by_job))
     for job in found:
         _, job.status, job.table_name, job.rows_loaded, job.rows_rejected, job.rows_set_aside = by_job[job.id]
         if job.status == JobStatus.SUCCESS:
             job.reason = None
-    jobs.save(db, found, "status", "reason", "table_name", "rows_loaded", "rows_rejected", "rows_set_aside")
+    _note_overlaps(db, case_db, [job for job in found if job.status == JobStatus.SUCCESS and job.template])
+    jobs.save(db, found, "status", "reason", "findings", "table_name", "rows_loaded", "rows_rejected", "rows_set_aside")
     # A job that loaded no rows may have no receipt to be withdrawn.
     jobs.move(db, [old for job in found if job.status not in _GONE for old in job.replaces], JobStatus.SUPERSEDED)
     update_states(db, list({job.sheet_id for job in found if job.sheet_id}))
+
+
+def _note_overlaps(db: sa.Connection, case_db: CaseFile, landed: Sequence[Job]) -> None:
+    for template in templates.stored(db, {job.template or "" for job in landed}):
+        own = [job for job in landed if job.template == template.name]
+        found = ledger.overlaps(case_db, template, [job.id for job in own])
+        for job in own:
+            job.findings += (found[job.id],) if job.id in found else ()
 
 
 def _owe_again(db: sa.Connection, job_ids: Sequence[int]) -> None:
@@ -91,12 +100,18 @@ def update_states(db: sa.Connection, sheet_ids: Sequence[int]) -> None:
         intake.set_state(db, ids, state)
 
 
+def nodes(home: Home, case_db: CaseFile) -> tuple[list[tree.Node], list[tree.Node]]:
+    """The library's nodes and the AI side's, as they should be."""
+    present = casefile.tables(case_db)
+    with home.read() as db:
+        standard = templates.stored(db, present)
+        own = learned.find(db, id=[n for n in map(learned.template_id, present) if n])
+    return loader.nodes(case_db, standard), tree.ai_nodes(case_db, [one.template for one in own])
+
+
 def govern(home: Home, case_db: CaseFile, *, library: bool = True) -> None:
     """Rebuild the library's nodes (unless told not to) and then the AI side's, in one transaction."""
-    present = [n for n in map(learned.template_id, casefile.tables(case_db)) if n]
-    with home.read() as db:
-        own = tree.ai_nodes(case_db, [one.template for one in learned.find(db, id=present)])
-        standard = loader.nodes(case_db, templates.stored(db)) if library else []
+    standard, own = nodes(home, case_db)
     with transaction(case_db):
         if library:
             tree.replace(case_db, standard, library=True)

@@ -48,3 +48,7 @@ def advance(db: sa.Connection, batch_id: int, stage: BatchStage, reason: Text | 
         stage = BatchStage.PARTIAL
     values = {"stage": stage, "counts": counts, "need_review": waiting, "reason": reason}
     db.execute(batch.update().where(batch.c.id == batch_id).values(values))
+
+
+def delete_of_case(db: sa.Connection, case: str) -> None:
+    db.execute(batch.delete().where(batch.c.case_id == case))

@@ -1,5 +1,6 @@
 """Opening a case's DuckDB file, and keeping its tables in step with their templates."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
@@ -10,11 +11,13 @@ from duckdb import DuckDBPyConnection as CaseFile
 
 from aiclean_dagster.domain.base import NotFound, Refusal
 from aiclean_dagster.domain.sql import OFFLINE, literal, quote
-from aiclean_dagster.domain.template import Field
-from aiclean_dagster.store.fields import sql_type
+from aiclean_dagster.domain.template import SYSTEM_COLUMNS, Template
+from aiclean_dagster.store.fields import headings, sql_type
 from aiclean_dagster.store.home import Home
 
 FORMAT = 1
+# The prefixes of the views over a table.
+LABELLED, SETTLED = "labelled_", "settled_"
 # So that users' own DuckDB 1.x tools can open the file.
 _CONFIG = {**OFFLINE, "storage_compatibility_version": "v1.0.0"}
 _SYSTEM_COLUMNS = {
@@ -105,26 +108,66 @@ def tables(db: CaseFile) -> set[str]:
     return {name for (name,) in db.execute("SELECT table_name FROM duckdb_tables()").fetchall()}
 
 
+def views(db: CaseFile) -> set[str]:
+    return {name for (name,) in db.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()}
+
+
 def columns(db: CaseFile, table: str) -> dict[str, str]:
     """The table's columns with their SQL types; empty if there is no such table."""
     query = f"SELECT name, type FROM pragma_table_info({literal(quote(table))})"
     return dict(db.execute(query).fetchall()) if table in tables(db) else {}
 
 
-def ensure_table(db: CaseFile, table: str, fields: Sequence[Field], unpivoted: bool = False) -> None:
+def ensure_table(db: CaseFile, template: Template, unpivoted: bool = False) -> None:
     """Make the table, or add and retype columns to fit the fields. No column is dropped and no decimal narrowed."""
-    wanted = {"id": "BIGINT"} | {field.name: sql_type(field) for field in fields} | _SYSTEM_COLUMNS
+    table = quote(template.name)
+    wanted = {"id": "BIGINT"} | {field.name: sql_type(field) for field in template.fields} | _SYSTEM_COLUMNS
     wanted |= {"col_no": "INTEGER"} if unpivoted else {}
-    present = columns(db, table)
+    present = columns(db, template.name)
+    changes = {name: kind for name, kind in wanted.items() if not _holds(present.get(name), kind)}
     if not present:
-        db.execute(f"CREATE TABLE {quote(table)} ({', '.join(f'{quote(n)} {kind}' for n, kind in wanted.items())})")
-        return
-    for name, kind in wanted.items():
-        if name not in present:
-            db.execute(f"ALTER TABLE {quote(table)} ADD COLUMN {quote(name)} {kind}")
-        elif present[name] != kind and not 0 <= _scale(kind) < _scale(present[name]):
-            db.execute(f"ALTER TABLE {quote(table)} ALTER COLUMN {quote(name)} TYPE {kind}")
+        db.execute(f"CREATE TABLE {table} ({', '.join(f'{quote(name)} {kind}' for name, kind in wanted.items())})")
+    for name, kind in changes.items() if present else ():
+        verb = f"ALTER COLUMN {quote(name)} TYPE" if name in present else f"ADD COLUMN {quote(name)}"
+        db.execute(f"ALTER TABLE {table} {verb} {kind}")
+    if changes:
+        _label(db, template)
 
 
-def _scale(kind: str) -> int:
-    return int(kind.removeprefix("DECIMAL(38,")[:-1]) if kind.startswith("DECIMAL(38,") else -1
+def _holds(present: str | None, wanted: str) -> bool:
+    scales = [re.fullmatch(r"DECIMAL\(38,(\d+)\)", kind or "") for kind in (present, wanted)]
+    return int(scales[0][1]) >= int(scales[1][1]) if scales[0] and scales[1] else present == wanted
+
+
+def narrow_table(db: CaseFile, template: Template) -> None:
+    """Cut the table back to the template's fields. The caller has removed every row that needs more."""
+    table, fields = quote(template.name), {field.name: sql_type(field) for field in template.fields}
+    for name, kind in columns(db, template.name).items():
+        if name not in fields and name not in SYSTEM_COLUMNS:
+            db.execute(f"ALTER TABLE {table} DROP COLUMN {quote(name)}")
+        elif fields.get(name, kind) != kind:
+            db.execute(f"ALTER TABLE {table} ALTER COLUMN {quote(name)} TYPE {fields[name]}")
+    _label(db, template)
+
+
+def _label(db: CaseFile, template: Template) -> None:
+    """Make the view that shows the table under its original headers."""
+    present = columns(db, template.name)
+    fields = [field for field in template.fields if field.name in present]
+    labels = headings([field.label or field.name for field in fields], taken=SYSTEM_COLUMNS)
+    shown = [f"{quote(field.name)} AS {quote(label)}" for field, label in zip(fields, labels, strict=True)]
+    select = ", ".join(["id", *shown, *(name for name in SYSTEM_COLUMNS[1:] if name in present)])
+    db.execute(
+        f"CREATE OR REPLACE VIEW {quote(LABELLED + template.name)} AS SELECT {select} FROM {quote(template.name)}"
+    )
+
+
+def drop_table(db: CaseFile, table: str) -> None:
+    for prefix in (LABELLED, SETTLED):
+        db.execute(f"DROP VIEW IF EXISTS {quote(prefix + table)}")
+    db.execute(f"DROP TABLE IF EXISTS {quote(table)}")
+
+
+def set_category(db: CaseFile, table: str, category: str) -> None:
+    if table in tables(db):
+        db.execute(f"UPDATE {quote(table)} SET category = {literal(category)}")

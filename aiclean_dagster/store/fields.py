@@ -1,6 +1,7 @@
 """A template's fields as metadata rows, and as columns of a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count
 from typing import Any
 
 from aiclean_dagster.domain.template import Field, FieldType
@@ -36,6 +37,17 @@ def from_row(row: Mapping[Any, Any]) -> Field:
 
 def sql_type(field: Field) -> str:
     return _SQL_TYPES.get(field.type, "VARCHAR").format(scale=field.scale)
+
+
+def headings(labels: Sequence[str], taken: Iterable[str] = ()) -> list[str]:
+    """The labels, numbered where they would clash as column names, which ignore case."""
+    seen = {name.casefold() for name in taken}
+    unique = []
+    for label in labels:
+        numbered = (f"{label} ({n})" for n in count(2))
+        unique.append(next(name for name in chain([label], numbered) if name.casefold() not in seen))
+        seen.add(unique[-1].casefold())
+    return unique
 
 
 def widened(field: Field, needed: Field) -> Field:

@@ -1,7 +1,7 @@
 """Writing verified rows into a case file. A block lands whole, with its receipt, or not at all."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import duckdb
@@ -14,9 +14,11 @@ from aiclean_dagster.domain.sql import literal, quote
 from aiclean_dagster.domain.status import JobStatus
 from aiclean_dagster.domain.template import Template
 from aiclean_dagster.store import receipts
-from aiclean_dagster.store.casefile import CaseFile, ensure_table, id_list, transaction
+from aiclean_dagster.store.casefile import CaseFile, ensure_table, transaction
 from aiclean_dagster.store.schema import now
 
+# Makes a table ready for a template's rows, unpivoted or not.
+_Prepare = Callable[[CaseFile, Template, bool], None]
 _JOB_COLUMNS = pa.schema(
     [(name, pa.int32()) for name in ("ai_job_id", "file_id", "sheet_id", "ai_rule_ver", "block_no")]
     + [("block_title", pa.string())]
@@ -33,24 +35,24 @@ class Parcel(NamedTuple):
     set_aside: pa.Table
 
 
-def land(db: CaseFile, waves: Iterable[Sequence[Parcel]]) -> dict[int, Text]:
+def land(db: CaseFile, waves: Iterable[Sequence[Parcel]], prepare: _Prepare = ensure_table) -> dict[int, Text]:
     """Land each wave in one transaction, and return why each job that could not land did not."""
     failures: dict[int, Text] = {}
     for wave in waves:
-        failures |= _land_or_split(db, wave)
+        failures |= _land_or_split(db, wave, prepare)
     return failures
 
 
-def _land_or_split(db: CaseFile, parcels: Sequence[Parcel]) -> dict[int, Text]:
+def _land_or_split(db: CaseFile, parcels: Sequence[Parcel], prepare: _Prepare) -> dict[int, Text]:
     try:
         with transaction(db):
-            _land(db, parcels)
+            _land(db, parcels, prepare)
     except duckdb.FatalException:
         raise
     except (duckdb.Error, pa.ArrowException) as error:
         if len(parcels) > 1:
             half = len(parcels) // 2
-            return _land_or_split(db, parcels[:half]) | _land_or_split(db, parcels[half:])
+            return _land_or_split(db, parcels[:half], prepare) | _land_or_split(db, parcels[half:], prepare)
         return {parcels[0].job.id: _not_written(error)}
     return {}
 
@@ -64,7 +66,7 @@ def _not_written(error: Exception) -> Text:
     )
 
 
-def _land(db: CaseFile, parcels: Sequence[Parcel]) -> None:
+def _land(db: CaseFile, parcels: Sequence[Parcel], prepare: _Prepare) -> None:
     groups = defaultdict(list)
     for parcel in parcels:
         if parcel.target:
@@ -72,23 +74,16 @@ def _land(db: CaseFile, parcels: Sequence[Parcel]) -> None:
     # DuckDB cannot commit a transaction that alters a table after writing to it.
     for first, *_ in groups.values():
         assert first.target
-        ensure_table(db, first.target.name, first.target.fields, "col_no" in first.rows.column_names)
+        prepare(db, first.target, "col_no" in first.rows.column_names)
     receipts.withdraw(db, [old for parcel in parcels for old in parcel.job.replaces], JobStatus.SUPERSEDED)
-    _clear(db, [parcel.job.id for parcel in parcels])
+    # Landing a job again replaces what it landed before.
+    receipts.erase(db, [parcel.job.id for parcel in parcels])
     [(last_id,)] = db.execute("SELECT coalesce(max(last_id), 0) FROM ai_receipt").fetchall()
     for group in groups.values():
         last_id += _insert_rows(db, group, last_id + 1)
     _insert_aside(db, parcels, [parcel.set_aside for parcel in parcels], "role")
     _insert_aside(db, parcels, [parcel.rejected for parcel in parcels], "'rejected'")
     _insert_receipts(db, parcels, last_id)
-
-
-def _clear(db: CaseFile, job_ids: Sequence[int]) -> None:
-    """Landing a job again replaces what it landed before."""
-    again = db.execute(f"SELECT job_id FROM ai_receipt WHERE job_id IN {id_list(job_ids)}").fetchall()
-    if ids := [job_id for (job_id,) in again]:
-        receipts.withdraw(db, ids, JobStatus.SUPERSEDED)
-        db.execute(f"DELETE FROM ai_receipt WHERE job_id IN {id_list(ids)}")
 
 
 def _stamped(parcels: Sequence[Parcel], parts: Sequence[pa.Table]) -> pa.Table:

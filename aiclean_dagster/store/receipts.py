@@ -22,6 +22,14 @@ def read(db: CaseFile) -> dict[int, Receipt]:
     return {job_id: Receipt(job_id, JobStatus(status), *rest) for job_id, status, *rest in rows}
 
 
+def erase(db: CaseFile, job_ids: Sequence[int]) -> None:
+    """Delete the jobs' rows and their receipts too, inside the caller's transaction."""
+    found = db.execute(f"SELECT job_id FROM ai_receipt WHERE job_id IN {id_list(job_ids)}").fetchall()
+    if ids := [job_id for (job_id,) in found]:
+        withdraw(db, ids, JobStatus.REVERTED)
+        db.execute(f"DELETE FROM ai_receipt WHERE job_id IN {id_list(ids)}")
+
+
 def withdraw(db: CaseFile, job_ids: Sequence[int], status: JobStatus) -> None:
     """Delete what the jobs loaded and say so on their receipts, inside the caller's transaction."""
     if not job_ids:

@@ -1,6 +1,7 @@
 """What is remembered about layouts. It all hangs on loaded jobs, so that a revert is also a forgetting."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -46,6 +47,16 @@ def add(db: sa.Connection, new: StoredRule) -> StoredRule:
     new = new._replace(ver=(last or 0) + 1)
     row = {name: value for name, value in new._asdict().items() if name != "id"}
     return new._replace(id=insert_all(db, rule, [row])[0])
+
+
+def redirect(db: sa.Connection, old_table: str, new_table: str, names: Mapping[str, str]) -> None:
+    """Send the layouts of one table to another, whose fields have these names for the old ones."""
+    for row in db.execute(_RULES.where(rule.c.table_name == old_table)).all():
+        renamed = {
+            part: tuple(one.model_copy(update={"field": names.get(one.field, one.field)}) for one in getattr(row, part))
+            for part in ("bindings", "hints")
+        }
+        db.execute(rule.update().where(rule.c.id == row.id).values(table_name=new_table, reviewed=True, **renamed))
 
 
 def delete_unused(db: sa.Connection) -> None:
