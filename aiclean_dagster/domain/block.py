@@ -1,10 +1,14 @@
 """What the probe concludes: the tables on a sheet, and the role of every row."""
 
+import base64
+import zlib
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 
 from aiclean_dagster.domain.base import Finding, Text, Value
 from aiclean_dagster.domain.decision import Question, Region
+from aiclean_dagster.domain.operations import SplitCell
 
 
 class RowRole(StrEnum):
@@ -24,6 +28,26 @@ class Span(Value):
     last: int
     role: RowRole
     signal: str = ""
+    # Where thousands of subtotals or page breaks interleave with the data, each signal has a single span, and this
+    # says which of its rows belong to it: a compressed byte for each, as `pack` makes it.
+    packed: str = ""
+
+    @staticmethod
+    def pack(members: bytes) -> str:
+        return base64.b64encode(zlib.compress(members)).decode()
+
+    @property
+    def members(self) -> bytes:
+        """For a packed span, a byte for each row from the first to the last: 1 if it belongs, else 0."""
+        return _unpack(self.packed)
+
+    def holds(self, row_no: int) -> bool:
+        return self.first <= row_no <= self.last and (not self.packed or bool(self.members[row_no - self.first]))
+
+
+@lru_cache(maxsize=16)
+def _unpack(packed: str) -> bytes:
+    return zlib.decompress(base64.b64decode(packed))
 
 
 class Unit(Value):
@@ -34,11 +58,29 @@ class Unit(Value):
     factor: Decimal = Decimal(1)
 
 
+class Content(StrEnum):
+    """What a column mostly holds."""
+
+    NOTHING = "nothing"
+    TEXT = "text"
+    DATE = "date"
+    # Numbers that name things: serial numbers, accounts, years.
+    CODE = "code"
+    MEASURE = "measure"
+    # A measure that is headed as the total of its row.
+    ROW_TOTAL = "row_total"
+
+
 class Header(Value):
     """One source column's header, top row first; empty where it has none."""
 
     col: int
     path: tuple[str, ...] = ()
+    content: Content = Content.TEXT
+    # The levels of the path that name a period, such as 2023 and Q1.
+    period: tuple[str, ...] = ()
+    # Its header is the merged cell of the column to its left.
+    shared: bool = False
 
     @property
     def label(self) -> str:
@@ -91,3 +133,12 @@ class Block(Value):
     findings: tuple[Finding, ...] = ()
     skip: Text | None = None
     question: Question | None = None
+    # The first and last column whose cells it accounts for, margins included; None for all.
+    reach: tuple[int, int] | None = None
+    # It lists dated records, as a statement or a call log does.
+    dated: bool = False
+    # Set when rows sat in single cells. The block's columns are then those of the split sheet.
+    split: SplitCell | None = None
+
+    def role_of(self, row_no: int) -> RowRole | None:
+        return next((span.role for span in self.spans if span.holds(row_no)), None)

@@ -13,6 +13,8 @@ _STATED = re.compile(
     r"(?:单位|\bunits?)\s*(?::|为|是)\s*([^:()\[\]【】;]{1,40}?)(?=\s{2,}|\s\S+:|[()\[\]【】;。]|$)", re.I
 )
 _IN_WORDS = re.compile(r"\bin ((?:thousand|million|billion)s(?: of \w+)?)", re.I)
+_ENDING = re.compile(r"(?<=[^\d\s][\s_,:-])\S+$|(?<![\d每十百千万亿])[十百千万亿]+[美港欧日]?元$")
+_PER = re.compile(r"元/[十百千万亿]")
 _FILLER = re.compile(r"^(?:金额|货币|计量)?单位:?|^units?:|^in |^人民币(?=.)|\bof\b|[\s,'’‘]")
 _TRADITIONAL = str.maketrans("萬億圓幣噸單額歐鎊", "万亿圆币吨单额欧镑")
 
@@ -29,21 +31,24 @@ def unit_named(name: str) -> Unit | None:
 def unit_in_label(label: str) -> Unit | None:
     """The unit in a column's header; where a path has several, the one nearest the data."""
     text = _plain(label)
+    if _PER.search(text):
+        return None
     for level in reversed(re.split(r"/(?![^()]*\))", text)):
-        for candidate in (*reversed(_BRACKETED.findall(level)), *_endings(level)):
-            unit = unit_named(candidate)
-            if unit and (
-                not _is_fraction(unit) or any(word in text.lower() for word in words("units")["labels"]["money"])
-            ):
+        for unit in _units_in(level):
+            if not _is_fraction(unit) or names_money(text):
                 return unit
+        # Under 产值(万元), the column 增长率 is not in 万元.
+        if names_other_measure(level):
+            return None
     return None
 
 
+@lru_cache(maxsize=1024)
 def unit_in_caption(line: str) -> Unit | None:
     """The unit that a title or note states. Several (单位：万元、%) come back as one that scales nothing."""
     text = _plain(line)
     for candidate in (*_STATED.findall(text), *_IN_WORDS.findall(text), *_BRACKETED.findall(text), text):
-        if (unit := unit_named(candidate)) and not _is_fraction(unit):
+        if (unit := unit_named(candidate)) and not _is_fraction(unit) and not re.fullmatch(r"[1-9]\d*", candidate):
             return unit
         parts = re.split(r"[、,，/\s]+", candidate.strip())
         if len(parts) > 1 and all(map(unit_named, parts)):
@@ -55,6 +60,19 @@ def is_currency(unit: Unit) -> bool:
     return unit.base in words("units")["currencies"]
 
 
+def names_money(label: str) -> bool:
+    return _mentions(label, "money")
+
+
+def names_other_measure(label: str) -> bool:
+    """Whether the label is that of a rate, a count or a price, which a table's unit need not cover."""
+    return _mentions(label, "other")
+
+
+def _mentions(label: str, kind: str) -> bool:
+    return re.search("|".join(words("units")["labels"][kind]), _plain(label).lower()) is not None
+
+
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_TRADITIONAL).strip()
 
@@ -63,11 +81,12 @@ def _is_fraction(unit: Unit) -> bool:
     return unit.factor < 1
 
 
-def _endings(level: str) -> list[str]:
-    """The level itself, and what follows a separator or reads as a multiple of a yuan: 金额_万元, 金额万元."""
-    tail = re.search(r"(?<=[\s_,:-])\S+$|[十百千万亿]+[美港欧日]?元$", level)
-    # A bare number is a multiplier only in brackets or after an apostrophe.
-    return [text for text in (level, tail and tail.group()) if text and not text.isdigit()]
+def _units_in(level: str) -> list[Unit]:
+    """Units in brackets, last first; then the level itself or its ending, as in 金额_万元 and 金额万元."""
+    # 现金(1000) gives an account's code, and a bare 万 heads one digit's box in a ledger.
+    bracketed = [unit_named(text) for text in _BRACKETED.findall(level) if not re.fullmatch(r"[1-9]\d*", text)]
+    bare = [unit_named(text) for text in (level, *_ENDING.findall(level))]
+    return [*filter(None, reversed(bracketed)), *(unit for unit in bare if unit and (unit.base or "'0" in level))]
 
 
 @cache
