@@ -28,7 +28,7 @@ UNPACKED_BYTES = Limit(4 * GB, "bytes in a workbook once unpacked", "工作簿�
 # HTML, and the parts of a workbook besides its cells, are parsed whole and take many times their size.
 DOCUMENT_BYTES = Limit(256 * MB, "bytes in a web page or a workbook's settings", "网页或工作簿设置的字节数")
 TEXT_BYTES = Limit(2 * GB - 1, "bytes of cell text in a file", "单个文件中单元格文本的字节数")
-ROW_BYTES = Limit(32 * MB, "bytes in a row", "单行的字节数")
+ROW_BYTES = Limit(8 * MB, "bytes in a row", "单行的字节数")
 
 ZIP_BYTES = Limit(16 * GB, "bytes in a zip once unpacked", "压缩包解压后的字节数")
 ZIP_MEMBERS = Limit(50_000, "files in a zip", "压缩包内的文件数")
@@ -42,5 +42,5 @@ CELLS = Limit(200_000_000, "cells in a file", "单个文件的单元格数")
 GAPS = Limit(20_000_000, "empty cells between scattered values", "零散数据之间的空单元格数")
 GAPS_ALLOWED_PER_CELL = 20
 # An ods file may say that one cell repeats, across columns and down rows.
-REPEATED_CELLS = Limit(2_000_000, "repeats of one cell", "同一单元格的重复次数")
+REPEATED_CELLS = Limit(2_000_000, "cells in long runs of repeats", "大段重复的单元格数")
 CELL_LENGTH = Limit(131_072, "characters in a cell", "单元格的字符数")

@@ -61,7 +61,9 @@ def lay_out(cells: Cells) -> Band:
     if np.count_nonzero(filled := source >= 0) < len(at) or min(rows[0], cols[0]) < 1:
         raise _misplaced()
     text = cells.text.take(to_arrow(source, filled))
-    return Band(rows, {col: text.slice(i * len(rows), len(rows)) for i, col in enumerate(cols.tolist())}, len(at))
+    # Each column is copied out, because a slice takes its whole array along when it is pickled.
+    columns = [pa.concat_arrays([text.slice(start, len(rows))]) for start in range(0, len(text), len(rows))]
+    return Band(rows, dict(zip(cols.tolist(), columns, strict=True)), len(at))
 
 
 def _distinct(numbers: Ints) -> tuple[Ints, Ints]:

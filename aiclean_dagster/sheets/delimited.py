@@ -50,12 +50,11 @@ def read_delimited(file: TextIO, sheet: Sheet) -> None:
 def _blocks(file: TextIO, text: str, separator: bytes) -> Iterator[_Block]:
     carried, row = b"", 1
     while text:
-        text += file.readline(limits.ROW_BYTES.most)
+        text += (line_end := file.readline(limits.ROW_BYTES.most + 1))
+        limits.ROW_BYTES.check(max(len(line_end), len(carried)))
         if not (following := file.read(PIECE_BYTES // 2)):
             text = text.rstrip(_FILLER) + "\n"
-        data = carried + text.encode()
-        limits.ROW_BYTES.check(len(data) - PIECE_BYTES * 2)
-        block = _whole_records(data, separator, row, is_last=not following)
+        block = _whole_records(carried + text.encode(), separator, row, is_last=not following)
         carried = block.data[block.record_ends[-1] + 1 :] if len(block.record_ends) else block.data
         if len(block.record_ends):
             yield block

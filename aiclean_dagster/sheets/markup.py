@@ -21,6 +21,9 @@ from aiclean_dagster.sheets.arrays import PIECE_BYTES, Ints, Mask, joined, offse
 _PADDING = b"<" + bytes(15)
 _ENDS_NAME = np.isin(np.arange(256), list(b" \t\r\n/>"))
 _COMMENT_OR_CDATA = re.compile(rb"<!--.*?-->|<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+# The first letters of the elements that rows and strings are made of. Any other is likely a stray prefix.
+_STARTS_KNOWN_TAG = np.isin(np.arange(256), list(b"\0/bcefioprstuv"))
+_TAG = re.compile(rb"<(/?)(?:[\w.-]+:)?([^<>]*>)")
 _SPACED_EQUALS = re.compile(rb"\s*=\s*")
 # A noncharacter: legal in XML, and never in a text.
 _BETWEEN = "\ufdd0"
@@ -34,36 +37,45 @@ class Section:
     """
 
     def __init__(self, stream: IO[bytes], element: bytes, child: bytes) -> None:
-        self._stream, self._element, self._child = stream, element, child
+        self._stream = stream
         opening = re.compile(rb"<([\w.-]+:)?%b(?:\s[^>]*?)?(/?)>" % element)
         data = stream.read(PIECE_BYTES)
         while not (found := opening.search(data)):
             data = self._extended(data)
-        self._prefix, self._is_empty = found[1] or b"", bool(found[2])
-        self.before, self._rest = data[: found.start()], data[found.end() :]
-        self.after = b""
+        self.before, self._rest, self.after = data[: found.start()], data[found.end() :], b""
+        self._closing, self._is_empty = b"</%b%b>" % (found[1] or b"", element), bool(found[2])
+        # Children that were written apart from their parent may have a prefix of their own.
+        first_child = re.search(rb"<([\w.-]+:)?%b[\s/>]" % child, self._rest)
+        self._prefix = (first_child or found)[1] or b""
+        self._child = self._prefix + child
 
     def __iter__(self) -> Iterator[bytes]:
-        closing, child_end = (b"</%b%b>" % (self._prefix, name) for name in (self._element, self._child))
         data = self._rest
         while not self._is_empty:
-            cut = data.rfind(child_end)
-            cut = cut + len(child_end) if cut >= 0 else 0
-            if (end := data.find(closing, cut)) >= 0:
+            if (end := data.find(self._closing)) >= 0:
                 yield self._plain(data[:end])
                 data = data[end:]
                 break
-            if cut:
+            if cut := self._last_boundary(data):
                 yield self._plain(data[:cut])
             data = self._extended(data[cut:])
         # Reading to the end is also what makes the zip check its checksum.
         self.after = data + self._stream.read(limits.DOCUMENT_BYTES.most + 1)
         limits.DOCUMENT_BYTES.check(len(self.after) - len(data))
 
+    def _last_boundary(self, data: bytes) -> int:
+        """Where the last child starts. An end tag would not do: a million empty rows have none."""
+        start = len(data)
+        while (start := data.rfind(b"<" + self._child, 0, start)) > 0:
+            follower = start + 1 + len(self._child)
+            if follower < len(data) and _ENDS_NAME[data[follower]]:
+                return start
+        return 0
+
     def _extended(self, data: bytes) -> bytes:
         limits.ROW_BYTES.check(len(data))
         if not (more := self._stream.read(max(PIECE_BYTES, len(data)))):
-            raise EOFError(f"<{self._element.decode()}> is missing or never ends")
+            raise EOFError("an element is missing or never ends")
         return data + more
 
     def _plain(self, piece: bytes) -> bytes:
@@ -79,8 +91,9 @@ class Markup:
 
     def __init__(self, piece: bytes) -> None:
         self._index(piece)
-        if (self._spaced & (self.name_start[self._owners] == ord("c"))).any():
-            self._index(re.sub(rb"<[^>]*>", lambda tag: _SPACED_EQUALS.sub(b"=", tag[0]), piece))
+        has_spaced_equals = (self._spaced & (self.name_start[self._owners] == ord("c"))).any()
+        if has_spaced_equals or not _STARTS_KNOWN_TAG.take(self.name_start).all():
+            self._index(_TAG.sub(lambda tag: b"<" + tag[1] + _SPACED_EQUALS.sub(b"=", tag[2]), piece))
         if (self.name_start == ord("!")).any():
             raise ValueError("a comment or CDATA section never ends")
 

@@ -54,7 +54,7 @@ class Oddity(Enum):
 
 HIDDEN_SHEET = Finding(
     code="hidden_sheet",
-    text=say("This sheet is hidden, and was read like any other.", "此工作表是隐藏的，已照常读取。"),
+    text=say("This hidden sheet was read like any other.", "此工作表是隐藏的，已照常读取。"),
 )
 
 

@@ -17,11 +17,12 @@ OFFICE, STYLE, TABLE, TEXT = (
 )
 _CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
+_SHORT_RUN = 256
 _SPACES = {TEXT + "s": " ", TEXT + "tab": "\t", TEXT + "line-break": "\n"}
 
 
 def read_ods(content: IO[bytes], book: Book) -> None:
-    hidden_styles = set()
+    hidden_styles, repeats = set(), 0
     whole = [STYLE + "style", TABLE + "table-column", TABLE + "table-row"]
     for element in stream_elements(content, [TABLE + "table"], whole):
         if element.tag == STYLE + "style":
@@ -36,7 +37,7 @@ def read_ods(content: IO[bytes], book: Book) -> None:
                 sheet.hide_cols(first, col - 1)
         else:
             rows = range(row, row := row + _count(element, "rows-repeated"))
-            _read_rows(element, rows, sheet)
+            repeats = _read_rows(element, rows, sheet, repeats)
 
 
 def _count(element: Element, what: str) -> int:
@@ -47,18 +48,19 @@ def _is_hidden(element: Element) -> bool:
     return bool(element.get(TABLE + "visibility", "visible") != "visible")
 
 
-def _read_rows(element: Element, rows: range, sheet: Sheet) -> None:
-    """One element stands for a run of equal rows, and one cell for a run of equal cells."""
+def _read_rows(element: Element, rows: range, sheet: Sheet, repeats: int) -> int:
+    """Read a run of equal rows, whose cells may be runs too. Returns `repeats` plus the cells in long runs."""
     col, filled = 1, False
     for cell in element:
         cols = range(col, col := col + _count(cell, "columns-repeated"))
         height, width = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
         text, numeric = _value(cell)
-        if formula := None if text or cell.get(OFFICE + "value-type") or len(cell) else cell.get(TABLE + "formula"):
+        if (formula := cell.get(TABLE + "formula")) and not (len(cell) or cell.get(OFFICE + "value-type")):
             text = "=" + formula.partition("=")[2]
             sheet.oddities.note(Oddity.UNCALCULATED_FORMULAS, rows[0], cols[0])
         if text or height * width > 1:
-            limits.REPEATED_CELLS.check(len(rows) * len(cols))
+            repeats += max(len(rows) * len(cols) - _SHORT_RUN, 0)
+            limits.REPEATED_CELLS.check(repeats)
             filled = True
             for row, at in product(rows, cols):
                 sheet.put(row, at, text, numeric)
@@ -67,6 +69,7 @@ def _read_rows(element: Element, rows: range, sheet: Sheet) -> None:
     if filled and _is_hidden(element):
         sheet.hidden_rows += rows
     sheet.end_row()
+    return repeats
 
 
 def _value(cell: Element) -> tuple[str, bool]:

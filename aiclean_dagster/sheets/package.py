@@ -65,4 +65,4 @@ class Package:
     def find(self, links: dict[str, Link], kind: str, usual_name: str) -> str | None:
         """The part of this kind. Some writers leave out the link to a part, or the part that a link names."""
         names = [link.part for link in links.values() if link.kind == kind] + [usual_name]
-        return next((name for name in names if name in self), None)
+        return next((name for name in names if name in self and self._parts[name.lower()].file_size), None)

@@ -11,6 +11,7 @@ from aiclean_dagster.sheets.oddities import Oddity
 from aiclean_dagster.sheets.stored import StoredCells, Workbook
 
 SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_DATA = SS + "Data"
 _EXCEL = "{urn:schemas-microsoft-com:office:excel}"
 _NAMED_FORMATS = {
     "General Date": Look(Kind.DATETIME),
@@ -27,11 +28,12 @@ def read_spreadsheetml(source: IO[bytes], book: Book) -> None:
     from_1904, readers = False, []
     for element in stream_elements(source, [SS + "Worksheet"], whole):
         if element.tag == SS + "Style":
-            looks[_get(element, "ID")] = _look(element) or looks.get(_get(element, "Parent"), PLAIN)
+            style = _attributes(element)
+            looks[style.get("ID")] = _look(element) or looks.get(style.get("Parent"), PLAIN)
         elif element.tag == _EXCEL + "Date1904":
             from_1904 = True
         elif element.tag == SS + "Worksheet":
-            readers.append(_SheetReader(book.sheet(_get(element, "Name")), looks, from_1904))
+            readers.append(_SheetReader(book.sheet(_attributes(element).get("Name", "")), looks, from_1904))
         elif element.tag == SS + "Column":
             readers[-1].read_column(element)
         elif element.tag == SS + "Row":
@@ -42,15 +44,15 @@ def read_spreadsheetml(source: IO[bytes], book: Book) -> None:
         reader.flush()
 
 
-def _get(element: Element, name: str, default: object = "") -> str:
-    """An attribute, which hand-made files write with or without its namespace."""
-    return str(element.get(SS + name) or element.get(name) or default)
+def _attributes(element: Element) -> dict[str, str]:
+    """By bare name, since hand-made files write them with or without their namespace."""
+    return {name.removeprefix(SS): value for name, value in element.items()}
 
 
 def _look(style: Element) -> Look | None:
     if (number_format := style.find(SS + "NumberFormat")) is None:
         return None
-    code = _get(number_format, "Format")
+    code = _attributes(number_format).get("Format", "")
     return _NAMED_FORMATS.get(code) or look_of(code)
 
 
@@ -60,36 +62,42 @@ class _SheetReader(StoredCells):
         self._looks = [PLAIN, *looks.values(), Look(Kind.DATE)]
         super().__init__(Workbook(Styles(self._looks, from_1904)), sheet)
         self._styles = {name: place for place, name in enumerate(looks, 1)}
-        self._column_styles: dict[int, str] = {}
+        self._column_styles: dict[int, str | None] = {}
         self._from_1904 = from_1904
         self._row = self._column = 0
 
-    def read_column(self, column: Element) -> None:
-        first = int(_get(column, "Index", self._column + 1))
-        self._column = min(first + int(_get(column, "Span", 0)), LAST_COLUMN)
-        self._column_styles |= dict.fromkeys(range(first, self._column + 1), _get(column, "StyleID"))
-        if _get(column, "Hidden") == "1":
+    def read_column(self, element: Element) -> None:
+        column = _attributes(element)
+        first = int(column.get("Index") or self._column + 1)
+        self._column = min(first + int(column.get("Span") or 0), LAST_COLUMN)
+        self._column_styles |= dict.fromkeys(range(first, self._column + 1), column.get("StyleID"))
+        if column.get("Hidden") == "1":
             self.sheet.hide_cols(first, self._column)
 
     def read_row(self, element: Element) -> None:
-        row, last_col = int(_get(element, "Index", self._row + 1)), 0
-        self._row = row + int(_get(element, "Span", 0))
-        if _get(element, "Hidden") == "1":
+        line = _attributes(element)
+        row, last_col = int(line.get("Index") or self._row + 1), 0
+        self._row = row + int(line.get("Span") or 0)
+        if line.get("Hidden") == "1":
             self.sheet.hidden_rows.append(row)
-        for cell in element.iterchildren(SS + "Cell"):
-            col = int(_get(cell, "Index", last_col + 1))
-            last_row, last_col = row + int(_get(cell, "MergeDown", 0)), col + int(_get(cell, "MergeAcross", 0))
-            if (last_row, last_col) != (row, col):
+        for child in element.iterchildren(SS + "Cell"):
+            cell = _attributes(child)
+            col = int(cell.get("Index") or last_col + 1)
+            last_row, last_col = row + int(cell.get("MergeDown") or 0), col + int(cell.get("MergeAcross") or 0)
+            if last_row != row or last_col != col:
                 self.sheet.merged.append((row, col, last_row, last_col))
-            style = _get(cell, "StyleID") or _get(element, "StyleID") or self._column_styles.get(col)
-            self._read_cell(cell, row, col, self._styles.get(style, 0))
+            style = cell.get("StyleID") or line.get("StyleID") or self._column_styles.get(col)
+            self._read_cell(child, row, col, self._styles.get(style, 0))
         if self.sheet.is_batch_full:
             self.flush()
 
     def _read_cell(self, cell: Element, row: int, col: int, style: int) -> None:
-        data = cell.find(SS + "Data")
-        text, kind = ("", "") if data is None else ("".join(data.itertext()), _get(data, "Type"))
-        if not text and kind != "String" and (formula := _get(cell, "Formula")):
+        text = kind = ""
+        for data in cell:
+            if data.tag == _DATA:
+                text = "".join(data.itertext()) if len(data) else data.text or ""
+                kind = _attributes(data).get("Type", "")
+        if not text and kind != "String" and (formula := _attributes(cell).get("Formula")):
             self.sheet.oddities.note(Oddity.UNCALCULATED_FORMULAS, row, col)
             text, kind = "=" + formula.removeprefix("="), "String"
         try:

@@ -1,4 +1,4 @@
-"""Text files of any kind: their encoding, and which reader they need."""
+"""Text files of any kind: which reader they need."""
 
 import email
 import io
@@ -6,19 +6,17 @@ import re
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_bytes
-
 from aiclean_dagster.domain import limits
 from aiclean_dagster.sheets.delimited import read_delimited
 from aiclean_dagster.sheets.draft import Book
-from aiclean_dagster.sheets.faults import not_a_spreadsheet, unknown_encoding
+from aiclean_dagster.sheets.encodings import CONTROL_BYTE, decode, encoding_of
+from aiclean_dagster.sheets.faults import not_a_spreadsheet
 from aiclean_dagster.sheets.ods import read_ods
 from aiclean_dagster.sheets.spreadsheetml import read_spreadsheetml
 from aiclean_dagster.sheets.webpage import read_webpage
 
 _SAMPLE_BYTES = 1 << 16
 _BYTE_ORDER_MARK = "\ufeff"
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _SPREADSHEETML = re.compile(r"<(\w+:)?Workbook\s")
 _WEBPAGE = re.compile(r"<(!doctype\s+html|html|head|body|meta|table|style)\b", re.IGNORECASE)
 _OTHER_DOCUMENT = re.compile(r'<\?xml|(\[\s*)?\{\s*"[^"\n]*"\s*:|\{\\rtf|%PDF')
@@ -26,7 +24,7 @@ _DECLARATION = re.compile(r"\A\s*(<\?xml\s[^>]*>)?")
 
 
 def read_text(path: Path, book: Book) -> None:
-    with path.open(encoding=_encoding(_sample(path))) as file:
+    with path.open(encoding=encoding_of(_sample(path))) as file:
         head = file.read(_SAMPLE_BYTES)
         file.seek(0)
         file.read(len(head) - len(head.lstrip(_BYTE_ORDER_MARK)))
@@ -53,16 +51,9 @@ def _sample(path: Path) -> bytes:
             if b"\0" in sample:
                 # In UTF-16, a line's end has a second byte.
                 return sample + file.read(len(sample) % 2)
-            if not sample.isascii() or _CONTROL.search(sample[:1000]):
+            if not sample.isascii() or CONTROL_BYTE.search(sample[:1000]):
                 return sample
     return b""
-
-
-def _encoding(sample: bytes) -> str:
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]).best()
-    if match is None:
-        raise not_a_spreadsheet() if _CONTROL.search(sample) else unknown_encoding()
-    return match.encoding
 
 
 def _whole(file: TextIO) -> str:
@@ -85,4 +76,4 @@ def _read_web_archive(path: Path, book: Book) -> None:
     if not tables:
         raise not_a_spreadsheet()
     for number, page in enumerate(tables, 1):
-        read_webpage(page.decode(_encoding(page)), book.sheet(f"Sheet{number}"))
+        read_webpage(decode(page), book.sheet(f"Sheet{number}"))

@@ -7,6 +7,7 @@ from itertools import islice
 import lxml.html
 from lxml import etree
 
+from aiclean_dagster.domain import limits
 from aiclean_dagster.domain.base import BadInput
 from aiclean_dagster.sheets.draft import LAST_COLUMN, Sheet
 from aiclean_dagster.sheets.elements import Element
@@ -76,16 +77,18 @@ class _Layout:
         for cell in _cells(element):
             while self._covered.get(col, 0) >= self._row:
                 col += 1
-            last_col = min(col + _span(cell, "colspan") - 1, max(col, LAST_COLUMN))
             self._sheet.put(self._row, col, *_value(cell))
-            self._merge(col, self._row + _rows_below(element, _span(cell, "rowspan") - 1), last_col)
+            last_col = col
+            if cell.get("colspan") or cell.get("rowspan"):
+                last_col += min(_span(cell, "colspan"), LAST_COLUMN) - 1
+                self._merge(col, self._row + _rows_below(element, _span(cell, "rowspan") - 1), last_col)
             col = last_col + 1
         self._sheet.end_row()
 
     def _merge(self, col: int, last_row: int, last_col: int) -> None:
-        if (last_row, last_col) != (self._row, col):
-            self._sheet.merged.append((self._row, col, last_row, last_col))
+        self._sheet.merged.append((self._row, col, last_row, last_col))
         if last_row > self._row:
+            limits.COLUMNS.check(col)
             self._covered |= dict.fromkeys(range(col, last_col + 1), last_row)
 
 

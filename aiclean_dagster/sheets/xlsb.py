@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from enum import IntEnum
 from io import BufferedReader
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -72,7 +73,7 @@ def _records(package: Package, part: str | None) -> Iterator[tuple[int, bytes]]:
             yield kind, stream.read(size)
 
 
-def _varint(stream: BufferedReader) -> int:
+def _varint(stream: IO[bytes]) -> int:
     """Seven bits to a byte, lowest first; the eighth says that more follow."""
     value = 0
     for shift in (0, 7, 14, 21):

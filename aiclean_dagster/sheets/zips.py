@@ -14,12 +14,12 @@ from aiclean_dagster.domain.base import BadInput
 from aiclean_dagster.sheets import faults
 
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_DOCUMENT_PARTS = {"[content_types].xml", "xl/workbook.xml", "mimetype"}
+_DOCUMENT_PARTS = {"[content_types].xml", "xl/workbook.xml", "mimetype", "index/document.iwa"}
 _ENCRYPTED, _UTF8_NAME = 0x001, 0x800
 
 
 def is_document(path: Path) -> bool:
-    """Whether this zip is an Office or OpenDocument file rather than an archive."""
+    """Whether this zip is an Office, OpenDocument or iWork file rather than an archive."""
     try:
         with zipfile.ZipFile(path) as archive:
             return any(name.lower() in _DOCUMENT_PARTS for name in archive.namelist())

@@ -35,6 +35,8 @@ def test_any_separator_and_encoding_gives_the_same_cells(file, encoding, separat
         ('a,b\n"5" disk","1"\n', [["a", "b"], ['5" disk', "1"]]),
         ('a,b\n"say "hi", Tom","1"\n', [["a", "b"], ['say "hi", Tom', "1"]]),
         ('a,b\n"Li, J" Ltd,12"\n', [["a", "b"], ['"Li, J" Ltd', '12"']]),
+        ("a,b\n1,w|x|y|z\n2,w|x|y|z\n", [["a", "b"], ["1", "w|x|y|z"], ["2", "w|x|y|z"]]),
+        ("Li, J\n" * 3 + "a;b;c;d;e\n1;2;3;4;5\n", [["Li, J"]] * 3 + [list("abcde"), list("12345")]),
         ("one\ntwo\n", [["one"], ["two"]]),
         ("a,b\n \u3000,\xa0\n1\0,2\n\x1a", [["a", "b"], [], ["1", "2"]]),
         ("\n\n", []),
@@ -44,9 +46,15 @@ def test_text_as_people_save_it(file, text, rows):
     assert cells_of(only_grid(write(file, text))) == named(rows)
 
 
-def test_western_text_is_not_taken_for_chinese(file):
-    rows = [["Empfänger", "Betrag"], ["Café Müller", "£5.00"]]
-    assert cells_of(only_grid(write_csv(file, rows, "cp1252"))) == named(rows)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_western_text_keeps_its_accents(file, encoding):
+    rows = [["Date", "Empfänger", "Betrag"], ["Müller Bäckerei", "Café Noël", "3,00 €"], ["Gebühr"]]
+    assert cells_of(only_grid(write_csv(file, rows, encoding, ";"))) == named(rows)
+
+
+def test_half_a_chinese_character_is_refused_not_garbled(file):
+    with pytest.raises(BadInput, match="text is damaged"):
+        only_grid(write(file, "户名,金额\n张三,1\n".encode("gbk") + b"\xd5,2\n"))
 
 
 def test_chinese_far_into_an_ascii_file_decides_the_encoding(file):

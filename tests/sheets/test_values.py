@@ -1,6 +1,7 @@
 """Stored values come out as the user sees them, whichever program wrote the workbook."""
 
 import math
+import re
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -91,6 +92,13 @@ def test_values_read_as_shown_at_full_precision(file, writer):
 def test_chinese_built_in_formats_are_dates_and_times(file):
     with_xlsxwriter(file, [(45352, 31), (45352, 57), (45352, 58), (0.5, 32), (0.5, 55)])
     assert list(cells_of(only_grid(file)).values()) == ["2024-03-01"] * 3 + ["12:00:00"] * 2
+
+
+def test_chinese_built_in_dates_are_dates_in_xls_too(file):
+    with_xlwt(file, [(45352, "0.00E+00")])
+    # xlwt cannot name format 31, so it replaces format 11 in the style's record.
+    file.write_bytes(re.sub(rb"(\xe0\x00\x14\x00..)\x0b", rb"\1" + bytes([31]), file.read_bytes()))
+    assert cells_of(only_grid(file)) == {"A1": "2024-03-01"}
 
 
 def test_1904_workbooks_give_the_same_dates(file):

@@ -25,8 +25,9 @@ SPELLINGS = {
     '<c r="C2"><v>1.5</v></c></row>',
     "cdata and comments": '<row r="2"><!-- <c r="A2"><v>9</v></c> --><c r="B2" t="str"><v><![CDATA[three]]></v></c>'
     '<c r="C2"><v>1.5</v></c></row>',
+    "stray prefixes": '<x:row r="2"><x:c r="B2" t="s"><x:v>3</x:v></x:c><y:c r="C2"><y:v>1.5</y:v></y:c></x:row>',
     "untyped text": '<row r="2"><c r="B2"><v>three</v></c><c r="C2"><v>1.5</v></c></row>',
-    "formulas": '<row r="2"><c r="A2" t="str"><f>""</f><v></v></c><c r="B2" t="str"><f>IF(A1=" t=",1)</f><v>three</v></c>'
+    "formulas": '<row r="2"><c r="A2" t="str"><f>""</f><v></v></c><c r="B2" t="str"><f>A1=" t="</f><v>three</v></c>'
     '<c r="C2"><f t="shared" si="0"/><v>1.5</v></c></row>',
 }
 
@@ -40,8 +41,8 @@ def test_every_spelling_of_the_xml_gives_the_same_cells(file, spelling):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_namespace_prefixes_and_encodings_make_no_difference(file, encoding):
     sheet = (
-        f'<x:worksheet xmlns:x="{MAIN}"><x:sheetData><x:row><x:c t="inlineStr"><x:is><x:t>户名</x:t></x:is></x:c></x:row>'
-        '</x:sheetData><x:mergeCells><x:mergeCell ref="A1:AB2" /></x:mergeCells></x:worksheet>'
+        f'<x:worksheet xmlns:x="{MAIN}"><x:sheetData><x:row><x:c t="inlineStr"><x:is><x:t>户名</x:t></x:is></x:c>'
+        '</x:row></x:sheetData><x:mergeCells><x:mergeCell ref="A1:AB2" /></x:mergeCells></x:worksheet>'
     )
     grid = only_grid(raw_xlsx(file, sheet=sheet.encode(encoding)))
     assert (cells_of(grid), grid.merged.tolist()) == ({"A1": "户名"}, [[1, 1, 2, 28]])
@@ -73,6 +74,13 @@ def test_a_sheet_read_in_pieces_keeps_every_cell_in_place(file):
 def test_rows_without_numbers_are_counted_across_pieces(file):
     rows = "".join(f"<row><c><v>{i}</v></c></row><row/>" for i in range(40))
     assert cells_of(only_grid(raw_xlsx(file, rows))) == {f"A{2 * i + 1}": str(i) for i in range(40)}
+
+
+@pytest.mark.usefixtures("small_pieces")
+def test_a_long_run_of_formatted_empty_rows_is_not_one_long_row(file, lower_limit):
+    lower_limit("ROW_BYTES", 500)
+    rows = '<row ht="20"/>' * 200 + "<row><c><v>1</v></c></row>"
+    assert cells_of(only_grid(raw_xlsx(file, rows))) == {"A201": "1"}
 
 
 @pytest.mark.usefixtures("small_pieces")
