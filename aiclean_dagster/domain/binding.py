@@ -76,3 +76,12 @@ class KnownLayout(Value):
     ver: int = 1
     # A person approved it, so it is not second-guessed.
     reviewed: bool = False
+
+
+class LearnedAlias(Value):
+    """A header that an earlier job bound. It counts below a template's own aliases, and never overrides them."""
+
+    template: str
+    field: str
+    role: Role = Role.VALUE
+    label: str
