@@ -26,7 +26,8 @@ class Grid:
 
     Empty rows and columns are absent, and an empty or all-blank cell is null. Stored numbers are plain decimals
     with no exponent; stored dates are `2024-03-01`, `2024-03-01 09:30:00` or, for a time alone, `09:30:00`.
-    A merged range keeps its value in its top left cell only.
+    A duration is `26:03:04`. A merged range keeps its value in its top left cell only; a different value that it
+    hides stays in its own cell, with a finding.
     """
 
     facts: SheetFacts

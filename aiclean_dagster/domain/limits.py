@@ -34,6 +34,10 @@ ZIP_BYTES = Limit(16 * GB, "bytes in a zip once unpacked", "压缩包解压后�
 ZIP_MEMBERS = Limit(50_000, "files in a zip", "压缩包内的文件数")
 ZIP_DEPTH = Limit(5, "zips inside one another", "压缩包的嵌套层数")
 
+# Real sheets pack to a fifth or a fiftieth of their size; only a run of the same bytes packs to a thousandth.
+PADDING_BYTES = Limit(64 * MB, "bytes of mere padding in a zip or workbook", "压缩包或工作簿中重复填充的字节数")
+GREATEST_PACKING = 500
+
 SHEETS = Limit(2_000, "sheets in a workbook", "工作簿的工作表数")
 ROWS = Limit(50_000_000, "rows in a sheet", "工作表的行数")
 COLUMNS = Limit(4_096, "filled columns in a sheet", "工作表的非空列数")

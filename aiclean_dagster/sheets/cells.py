@@ -52,8 +52,8 @@ def lay_out(cells: Cells) -> Band:
     at = np.flatnonzero((lengths > 0) & ~to_mask(pc.utf8_is_space(cells.text)))
     if not len(at):
         return Band(at, {}, 0)
-    rows, row_places = _distinct(cells.rows[at])
-    cols, col_places = _distinct(cells.cols[at])
+    rows, row_places = distinct(cells.rows[at])
+    cols, col_places = distinct(cells.cols[at])
     limits.ROWS.check(rows[-1])
     check_area(len(rows), len(cols), len(at))
     source = np.full(len(cols) * len(rows), -1, np.int32)
@@ -66,7 +66,7 @@ def lay_out(cells: Cells) -> Band:
     return Band(rows, dict(zip(cols.tolist(), columns, strict=True)), len(at))
 
 
-def _distinct(numbers: Ints) -> tuple[Ints, Ints]:
+def distinct(numbers: Ints) -> tuple[Ints, Ints]:
     """The distinct numbers in order, and each number's place among them; without a sort where they lie close."""
     low = numbers.min()
     if numbers.max() - low > 4 * len(numbers):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from aiclean_dagster.domain import limits
 from aiclean_dagster.domain.grid import Grid, SheetFacts
 from aiclean_dagster.sheets.arrays import joined
-from aiclean_dagster.sheets.cells import Band, Cells, lay_out, stack
+from aiclean_dagster.sheets.cells import Band, Cells, distinct, lay_out, stack
 from aiclean_dagster.sheets.merges import drop_copies
 from aiclean_dagster.sheets.oddities import HIDDEN_SHEET, Oddities, Oddity
 
@@ -99,7 +99,7 @@ class Sheet:
             return
         for group in groups:
             if group.numeric:
-                self._numeric_cols.update(np.flatnonzero(np.bincount(group.cols)).tolist())
+                self._numeric_cols.update(distinct(group.cols)[0].tolist())
                 self.oddities.search_numbers(group)
         cells = groups[0] if len(groups) == 1 else _together(groups)
         content = joined(cells.text)

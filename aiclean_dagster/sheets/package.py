@@ -11,6 +11,7 @@ from isal import isal_zlib
 from lxml import etree
 
 from aiclean_dagster.domain import limits
+from aiclean_dagster.sheets.zips import unpacked_size
 
 
 class Link(NamedTuple):
@@ -24,8 +25,7 @@ class Package:
         self._archive = archive
         # Excel minds neither the case of a part's name nor the direction of its slashes.
         self._parts = {part.filename.replace("\\", "/").lstrip("/").lower(): part for part in archive.infolist()}
-        # A part is never unpacked past the size that it declares.
-        limits.UNPACKED_BYTES.check(sum(part.file_size for part in self._parts.values()))
+        limits.UNPACKED_BYTES.check(unpacked_size(self._parts.values()))
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts

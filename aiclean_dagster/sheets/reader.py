@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import olefile
 import xlrd
 
 from aiclean_dagster.domain import limits
@@ -93,14 +94,29 @@ def _read_open_document(package: Package, book: Book) -> None:
 def _read_compound(data: bytes, passwords: Sequence[str], book: Book) -> None:
     """The container of an xls, of an encrypted xlsx, and of old Word documents."""
     try:
-        read_xls(data, book)
+        if records := _workbook_records(data):
+            read_xls(records, book)
+            return
     except xlrd.XLRDError as error:
-        if "encrypted" not in str(error) and "EncryptedPackage".encode("utf-16-le") not in data:
-            raise (faults.not_a_spreadsheet() if "Can't find workbook" in str(error) else faults.damaged()) from error
-        # The cryptography behind this takes long to import, and few files need it.
-        from aiclean_dagster.sheets.passwords import decrypted
+        if "encrypted" not in str(error):
+            raise
+    # The cryptography behind this takes long to import, and few files need it.
+    from aiclean_dagster.sheets.passwords import decrypted
 
-        if (plain := decrypted(data, passwords)).startswith(ZIP):
-            _read_zipped(io.BytesIO(plain), book)
-        else:
-            read_xls(plain, book)
+    if (plain := decrypted(data, passwords)).startswith(ZIP):
+        _read_zipped(io.BytesIO(plain), book)
+    else:
+        read_xls(_workbook_records(plain), book)
+
+
+def _workbook_records(data: bytes) -> bytes:
+    """The stream that holds an xls; none for an encrypted xlsx. xlrd could fetch it, but loops on some damage."""
+    with olefile.OleFileIO(io.BytesIO(data)) as container:
+        if container.exists("EncryptedPackage"):
+            return b""
+        if not (name := next(filter(container.exists, ("Workbook", "Book")), None)):
+            raise faults.damaged() if container.parsing_issues else faults.not_a_spreadsheet()
+        records: bytes = container.openstream(name).read()
+        if not records or len(records) < container.get_size(name):
+            raise faults.damaged()
+        return records

@@ -8,6 +8,7 @@ import xlrd
 from aiclean_dagster.domain import limits
 from aiclean_dagster.sheets.biff import Records
 from aiclean_dagster.sheets.draft import Book
+from aiclean_dagster.sheets.encodings import encoding_of
 from aiclean_dagster.sheets.looks import look_of
 from aiclean_dagster.sheets.numbers import Styles
 from aiclean_dagster.sheets.stored import StoredCells, Workbook
@@ -17,6 +18,7 @@ _RECALCULATION_ID = b"\xc1\x01\x08\x00\xc1\x01"
 
 
 def read_xls(data: bytes, book: Book) -> None:
+    """`data` is the workbook's records, out of their container."""
     with _open(data) as source:
         limits.SHEETS.check(source.nsheets)
         if source.biff_version < _EXCEL_95:
@@ -24,31 +26,17 @@ def read_xls(data: bytes, book: Book) -> None:
             return
         starts = source._sh_abs_posn
         # Programs that calculate leave a record of their engine's version.
-        calculated = source.mem.find(_RECALCULATION_ID, source.base, min(starts, default=0)) >= 0
+        calculated = data.find(_RECALCULATION_ID, 0, min(starts, default=0)) >= 0
         workbook = Workbook(_styles(source), pa.array(source._sharedstrings, pa.string()), not calculated)
-        encoding = None if source.biff_version >= _EXCEL_97 else source.encoding
+        encoding = None if source.biff_version >= _EXCEL_97 else source.encoding if source.codepage else "gb18030"
         for name, visibility, start in zip(source.sheet_names(), source._sheet_visibility, starts, strict=True):
-            Records(source.mem, start, encoding).read(workbook, book.sheet(name, hidden=bool(visibility)))
+            Records(data, start, encoding).read(workbook, book.sheet(name, hidden=bool(visibility)))
 
 
 def _open(data: bytes, formatting_info: bool = False) -> xlrd.Book:
-    def attempt(encoding: str | None) -> xlrd.Book:
-        return xlrd.book.open_workbook_xls(
-            file_contents=data,
-            logfile=io.StringIO(),
-            on_demand=True,
-            ragged_rows=True,
-            formatting_info=formatting_info,
-            encoding_override=encoding,
-            # Several export libraries write a container whose streams share a sector; Excel opens it.
-            ignore_workbook_corruption=True,
-        )
-
-    source = attempt(None)
-    if source.codepage is not None:
-        return source
-    # Before Excel 97, text was in the writer's own code page, which small export tools do not record.
-    return attempt("gb18030")
+    return xlrd.book.open_workbook_xls(
+        file_contents=data, logfile=io.StringIO(), on_demand=True, ragged_rows=True, formatting_info=formatting_info
+    )
 
 
 def _styles(source: xlrd.Book) -> Styles:
@@ -60,16 +48,21 @@ def _styles(source: xlrd.Book) -> Styles:
 
 
 def _read_early(source: xlrd.Book, book: Book) -> None:
-    """Excel 2 to 4, which some old export tools still write."""
+    """Excel 2 to 4, and the bare lists of cells that small export tools write."""
     workbook = Workbook(_styles(source))
     for early in source.sheets():
         cells = StoredCells(workbook, book.sheet(early.name))
+        texts = {}
         for row in range(early.nrows):
             for col, cell in enumerate(early.row(row), 1):
                 if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
                     cells.number(row + 1, col, cell.value, cell.xf_index)
                 elif cell.ctype in (xlrd.XL_CELL_BOOLEAN, xlrd.XL_CELL_ERROR):
                     cells.coded(row + 1, col, cell.value, is_error=cell.ctype == xlrd.XL_CELL_ERROR)
-                else:
-                    cells.sheet.put(row + 1, col, cell.value)
+                elif cell.value:
+                    texts[row + 1, col] = cell.value.encode(source.encoding)
+        # Such tools write text in their own encoding, and do not say which.
+        encoding = source.encoding if source.codepage else encoding_of(b"\n".join(texts.values()))
+        for (row, col), text in texts.items():
+            cells.sheet.put(row, col, text.decode(encoding))
         cells.flush()

@@ -3,7 +3,7 @@
 import shutil
 import uuid
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,13 @@ def is_document(path: Path) -> bool:
         raise faults.damaged() from error
 
 
+def unpacked_size(members: Collection[zipfile.ZipInfo]) -> int:
+    """The size that the members declare, which zipfile never unpacks past. Refuses what packs too well to be data."""
+    padding = (member.file_size - limits.GREATEST_PACKING * member.compress_size for member in members)
+    limits.PADDING_BYTES.check(sum(max(size, 0) for size in padding))
+    return sum(member.file_size for member in members)
+
+
 @dataclass
 class Allowance:
     """What one zip has unpacked so far, with the zips inside it."""
@@ -35,8 +42,7 @@ class Allowance:
     size: int = 0
 
     def spend(self, members: Sequence[zipfile.ZipInfo]) -> None:
-        # A member is never unpacked past the size that it declares.
-        count, size = self.members + len(members), self.size + sum(member.file_size for member in members)
+        count, size = self.members + len(members), self.size + unpacked_size(members)
         limits.ZIP_MEMBERS.check(count)
         limits.ZIP_BYTES.check(size)
         self.members, self.size = count, size

@@ -58,6 +58,16 @@ def test_an_excel_2_file_without_a_code_page_is_read_as_chinese(file):
     assert cells_of(only_grid(file)) == {"A1": "户名", "B2": "12.5"}
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_a_bare_list_of_cells_as_web_scripts_write_it_is_read(file, encoding):
+    text = "交易日期".encode(encoding)
+    begin = struct.pack("<6H", 0x809, 8, 0, 0x10, 0, 0)
+    label = struct.pack("<6H", 0x204, 8 + len(text), 0, 0, 0, len(text)) + text
+    number = struct.pack("<5Hd", 0x203, 14, 1, 1, 0, 12.5)
+    write(file, begin + label + number + struct.pack("<HH", 0x0A, 0))
+    assert cells_of(only_grid(file)) == {"A1": "交易日期", "B2": "12.5"}
+
+
 def test_xlsb_is_read_with_its_formats_and_oddities(file):
     grid = only_grid(sample_xlsb(file))
     assert cells_of(grid) == named([["标题"], [], ["2024-03-01", "0012", "-12.34", "备注"], ["#REF!", "TRUE", "0.3"]])

@@ -104,6 +104,12 @@ def test_a_zip_and_those_inside_it_share_the_limits(folder, outcome, lower_limit
     assert f"limit of {most:,}" in outcome(write_zip(folder / "a.zip", {"i.zip": inner}))["a.zip/i.zip"]
 
 
+def test_a_zip_of_mere_padding_is_refused_before_it_is_unpacked(tmp_path, folder, outcome, lower_limit):
+    lower_limit("PADDING_BYTES", 100_000)
+    assert "padding" in outcome(write_zip(folder / "a.zip", {"a.csv": "0" * 1_000_000}))["a.zip"]
+    assert not (tmp_path / "into").exists()
+
+
 def test_unpacking_imports_no_array_library():
     code = "import sys, aiclean_dagster.sheets; print({'numpy', 'pyarrow'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
