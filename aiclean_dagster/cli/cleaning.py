@@ -30,13 +30,14 @@ def run(paths: Paths, case: Case = "default", password: Passwords = None, as_jso
 
         with reading(Settings().home, paths, password or ()) as started:
             from aiclean_dagster.cli import display
+            from aiclean_dagster.defs import runs
             from aiclean_dagster.pipeline import cleaning, report
-            from aiclean_dagster.pipeline.batch import Batch
 
             home = open_home()
+            runs.warm_up(home)
             with display.Progress(len(started.items), quiet=as_json) as progress:
                 files = started.files(progress.file_read)
-                batch, jobs = cleaning.clean(home, case, files, Batch.run, progress.step)
+                batch, jobs = cleaning.clean(home, case, files, runs.run_batch, progress.step)
         if as_json:
             print_json(report.report(case, home.case_path(case), batch.id, batch.stage, jobs))
         else:
@@ -72,13 +73,15 @@ def add(paths: Paths, case: Case = "default", password: Passwords = None, as_jso
 
         with reading(Settings().home, paths, password or ()) as started:
             from aiclean_dagster.cli import display
+            from aiclean_dagster.defs import runs
             from aiclean_dagster.pipeline import intake, report
 
             home = open_home()
             with display.Progress(len(started.items), quiet=as_json) as progress:
                 taken = intake.take_in(home, case, started.files(progress.file_read))
+        ranges = runs.register_sheets(home, taken.sheet_ids)
         if as_json:
-            print_json(report.report(case, home.case_path(case), None, None, taken.jobs))
+            print_json(report.report(case, home.case_path(case), None, None, taken.jobs) | {"partition_ranges": ranges})
         else:
             display.added(taken.jobs, len(taken.sheet_ids), case)
     raise typer.Exit(report.exit_status(taken.jobs) == report.FAILED)

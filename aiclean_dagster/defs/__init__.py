@@ -1,0 +1,1 @@
+"""Dagster: thin ops, assets, checks, sensors and resources over `pipeline`."""

@@ -13,6 +13,11 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     # How long a load waits for a case that another process holds.
     lock_seconds: float = 600
+    # A folder that the daemon takes files from, once they have not changed for so long.
+    inbox: Path | None = None
+    inbox_quiet_seconds: float = 10
+    # A Celery broker; with one, runs go to `aiclean worker` processes.
+    broker_url: SecretStr | None = None
     # The page and the API ask for it when it is set, and serve beyond loopback only then.
     token: SecretStr | None = None
     # Names by which the page may be reached besides this machine's own, separated by commas.

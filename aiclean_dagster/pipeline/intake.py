@@ -41,7 +41,7 @@ def take_in(home: Home, case: str, files: Sequence[ReadFile], *, as_batch: bool 
     """Register the files. Their sheets wait for the sensor, unless `as_batch` claims them for the caller to run."""
     matcher = Matcher(templates.load(home), [], {})
     with home.lock("intake", case), home.write() as db:
-        _refuse_near_twin(db, case_name(case))
+        refuse_near_twin(db, case_name(case))
         taken = Intake(batches.add(db, case) if as_batch else None)
         known = sheets.of_contents(db, case, [file.sha256 for file in files if file.sheets and file.sha256])
         first: dict[str | None, ReadFile] = {}
@@ -56,7 +56,7 @@ def take_in(home: Home, case: str, files: Sequence[ReadFile], *, as_batch: bool 
     return taken
 
 
-def _refuse_near_twin(db: sa.Connection, case: str) -> None:
+def refuse_near_twin(db: sa.Connection, case: str) -> None:
     """On Windows and macOS, two names that differ only in case would share one file."""
     for other in sheets.cases(db):
         if other != case and other.casefold() == case.casefold():

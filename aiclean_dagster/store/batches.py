@@ -7,7 +7,7 @@ from aiclean_dagster.domain.job import BatchRecord
 from aiclean_dagster.domain.status import BatchStage, JobStatus
 from aiclean_dagster.store import jobs
 from aiclean_dagster.store.database import insert_all
-from aiclean_dagster.store.schema import batch
+from aiclean_dagster.store.schema import batch, file_info
 
 _RUNNING = (BatchStage.JUDGING, BatchStage.CLEANING_EXISTING, BatchStage.LOADING_AI)
 
@@ -34,6 +34,12 @@ def newest(db: sa.Connection, case: str) -> BatchRecord | None:
 
 def unfinished(db: sa.Connection) -> list[BatchRecord]:
     return _find(db, batch.c.stage.in_(_RUNNING))
+
+
+def owing(db: sa.Connection) -> list[BatchRecord]:
+    """The unfinished batches, and the failed ones that still hold unfinished sheets."""
+    holds_sheets = sa.exists().where(file_info.c.batch_id == batch.c.id, file_info.c.attempts > 0)
+    return _find(db, sa.or_(batch.c.stage.in_(_RUNNING), sa.and_(batch.c.stage == BatchStage.FAILED, holds_sheets)))
 
 
 def set_run(db: sa.Connection, batch_id: int, run_id: str) -> None:
