@@ -1,0 +1,96 @@
+"""Signals that need only a row or two: whether it reads as a caption, a note, a row of labels or part of a form."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from aiclean_dagster.domain.units import unit_in_caption
+from aiclean_dagster.probe import wording
+from aiclean_dagster.probe.area import Line
+from aiclean_dagster.probe.kinds import Kind
+
+_COLON = re.compile(r"^[^\d:：(（\[]{1,24}[:：]")
+
+
+def label_share(line: Line) -> float:
+    """The share of its cells that read like headers."""
+    return sum(map(wording.is_label, line.cells.values())) / len(line.cells)
+
+
+def is_rule(line: Line) -> bool:
+    return not line.words and not line.figures
+
+
+def is_note(line: Line) -> bool:
+    """Whether it opens with a word for a note. 备注 at the head of a row of labels is a label."""
+    text = line.cells[line.first]
+    return wording.is_note(text) and (len(line.cells) == 1 or has_colon(text) or label_share(line) < 0.5)
+
+
+def has_colon(text: str) -> bool:
+    return _COLON.match(text) is not None
+
+
+def is_caption(line: Line) -> bool:
+    """Whether it is made of labels with their values: 户名：张三, or 账号 beside 6222."""
+    if len(line.figures) > len(line.words):
+        return False
+    texts = list(line.cells.values())
+    colons = sum(map(has_colon, texts))
+    named = [label for (_, label), (col, _) in pairwise(line.cells.items()) if col in line.figures]
+    if not all(map(_names_value, named)) or line.first in line.figures:
+        return colons >= max(2, len(texts) / 2)
+    return colons * 3 >= len(texts) or bool(named) and alternates(line)
+
+
+def alternates(line: Line) -> bool:
+    """Whether a field's name and its value take turns along the row."""
+    texts = list(line.cells.values())
+    names, values = texts[::2], texts[1::2]
+    labels = sum(wording.is_label(text) and not wording.is_period(text) for text in values)
+    return sum(map(_names_value, names)) * 2 > len(names) and labels * 2 < max(1, len(values))
+
+
+def states_unit(line: Line) -> bool:
+    return len(line.cells) <= 2 and any(
+        re.match(r"\W*(?:\w{0,2}单位|units?:|in )", wording.fold(text)) and unit_in_caption(text)
+        for text in line.cells.values()
+    )
+
+
+def is_form(lines: Sequence[Line]) -> bool:
+    """Whether most of the rows name a field at their left, and none lists figures side by side."""
+    named = sum(_names_value(line.cells[line.first]) for line in lines)
+    tabular = sum(any(a in line.figures and b in line.figures for a, b in pairwise(line.cells)) for line in lines)
+    return named * 2 >= len(lines) > tabular * 3
+
+
+def counts_up(line: Line) -> bool:
+    """Whether its figures number the columns: 1, 2, 3, or any other even steps."""
+    texts = [line.cells[col].strip("()（）") for col in line.figures]
+    if len(texts) < 2 or not all(text.isdecimal() and len(text) < 5 for text in texts):
+        return False
+    numbers = list(map(int, texts))
+    steps = {b - a for a, b in pairwise(numbers) if b != numbers[0]}
+    return (steps == {1} and numbers[0] == 1) or (len(steps) == 1 and min(steps) > 0 and len(set(numbers)) > 3)
+
+
+def lists_periods(line: Line, cols: Sequence[int]) -> bool:
+    return bool(cols) and all(col in line.cells and wording.is_period(line.cells[col]) for col in cols)
+
+
+def may_head(line: Line, below: Line | None) -> bool:
+    """Whether a row that has figures may be a header even so: of years, of column numbers, or with a stray one."""
+    if below is None:
+        return len(line.figures) > 2 and lists_periods(line, line.figures) and Kind.DATE not in line.kinds.values()
+    if lists_periods(line, line.figures) or counts_up(line):
+        shared = [col for col in line.figures if col in below.cells]
+        alike = sum(wording.is_period(below.cells[col]) or below.kinds[col] is Kind.DATE for col in shared)
+        if alike * 2 < len(shared) and not counts_up(below) and line.figures != [line.first]:
+            return True
+    over = sum(col in below.figures for col in line.words)
+    return below.at == line.at + 1 and over > len(line.figures) and label_share(line) >= 0.5 and not is_caption(line)
+
+
+def _names_value(text: str) -> bool:
+    return text.endswith((":", "：")) or wording.is_field(text)

@@ -1,0 +1,121 @@
+"""What a table's columns hold, judged from its first rows with figures."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aiclean_dagster.probe import lines
+from aiclean_dagster.probe.area import Area, Line
+from aiclean_dagster.probe.kinds import Kind
+
+SAMPLE_ROWS = 24
+# Days that look like numbers or text: 20240131, 01/31, 31 Jan.
+_DAY = re.compile(
+    r"'?(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d{6}|\.0)?|[0-3]\d[-/][0-3]\d|[0-3]?\d[ -]?[A-Z][A-Za-z]{2}"
+    r"|[A-Z][a-z]{2} [0-3]?\d"
+)
+_TIME = re.compile(r"\d\d?[:：]")
+
+
+@dataclass(frozen=True)
+class Profile:
+    # The positions of the rows that it was judged from.
+    sample: list[int]
+    # Every column in use; those mostly of numbers or dates; those mostly of text; those nearly always filled.
+    cols: list[int]
+    figure_cols: list[int]
+    text_cols: list[int]
+    usual: list[int]
+    # The commonest kind in each column.
+    kinds: dict[int, Kind]
+    # The column that dates each record, if the table lists records.
+    date_col: int | None
+
+    def conflicts(self, line: Line) -> int:
+        """How many of the row's cells are not what their column holds."""
+        misplaced = sum(self.kinds.get(col) is not line.kinds[col] for col in line.figures)
+        return misplaced + sum(col not in self.text_cols for col in line.words)
+
+    def is_dated(self, line: Line) -> bool:
+        return self.date_col is not None and is_day(line, self.date_col)
+
+    def fits(self, line: Line) -> bool:
+        """Whether the row has figures where the table has them, and little that is out of place."""
+        if len(line.cells) < min(2, len(self.cols)):
+            return False
+        if self.is_dated(line):
+            return not lines.is_caption(line) or self.conflicts(line) == 0 and len(line.cells) >= len(self.usual)
+        placed = sum(col in self.figure_cols and col not in line.words for col in line.cells)
+        if not placed or self.conflicts(line) * 2 > len(line.cells) or lines.is_rule(line):
+            return False
+        narrow = (
+            len(line.cells) < len(self.usual)
+            or self.conflicts(line)
+            or lines.alternates(line)
+            and lines.has_colon(line.text)
+        )
+        return not (narrow and (lines.is_caption(line) or lines.is_note(line)))
+
+
+def is_day(line: Line, col: int) -> bool:
+    if line.kinds.get(col) is Kind.DATE:
+        return not _TIME.match(line.cells[col])
+    return _DAY.fullmatch(line.cells.get(col, "")) is not None
+
+
+def profile_at(area: Area, first: int) -> Profile:
+    """The profile of the table whose first row with figures is at that position."""
+    stop = min(len(area), first + 4 * SAMPLE_ROWS)
+    sample = [first]
+    figures = area.kinds[:, first] >= Kind.NUMBER
+    plain = (area.figured[first:stop] & (area.widths[first:stop] > max(4, area.widths[first] // 2))).tolist()
+    for at in range(first + 1, stop):
+        if len(sample) == SAMPLE_ROWS or not plain[at - first] and _ends_sample(area, at, figures):
+            break
+        if plain[at - first] or area.figured[at] and area.widths[at] > 1 and not lines.is_caption(area.line(at)):
+            sample.append(at)
+    return profile_of(area, _without_totals(area, sample))
+
+
+def profile_of(area: Area, sample: Sequence[int]) -> Profile:
+    block = area.kinds[:, sample]
+    counts = (block[:, :, None] == np.arange(len(Kind), dtype=np.uint8)).sum(axis=1).tolist()
+    kinds, usual = {}, []
+    for col, (empty, marks, text, cues, numbers, dates) in zip(area.cols, counts, strict=True):
+        if text + cues > numbers + dates:
+            kinds[col] = Kind.TEXT
+        elif marks + numbers + dates:
+            kinds[col] = Kind.DATE if dates > numbers else Kind.NUMBER if numbers else Kind.MARK
+        if col in kinds and empty * 10 <= len(sample):
+            usual.append(col)
+    figure_cols = [col for col, kind in kinds.items() if kind >= Kind.NUMBER]
+    text_cols = [col for col, kind in kinds.items() if kind is Kind.TEXT]
+    date_col = _date_col([area.line(at) for at in sample[:5]], list(kinds))
+    return Profile(list(sample), list(kinds), figure_cols, text_cols, usual, kinds, date_col)
+
+
+def _ends_sample(area: Area, at: int, figures: np.ndarray) -> bool:
+    """Whether the row looks like the next table's header."""
+    if area.widths[at] < 2 or area.figured[at]:
+        return False
+    line = area.line(at)
+    over = int((area.kinds[figures, at] >= Kind.TEXT).sum())
+    return len(line.words) > 1 and (over * 2 > figures.sum() or lines.label_share(line) >= 0.6)
+
+
+def _without_totals(area: Area, sample: list[int]) -> list[int]:
+    """A table may have nothing under its header but a line of totals, which says little about its columns."""
+    plain = [at for at in sample if not area.cued[at]]
+    return plain or sample
+
+
+def _date_col(first_lines: list[Line], cols: list[int]) -> int | None:
+    """The leftmost column in which the rows have days. A ledger may write each day only once."""
+    for col in cols:
+        filled = [line for line in first_lines if col in line.cells]
+        days = sum(is_day(line, col) for line in filled)
+        if days * 2 > len(filled) and (days * 2 > len(first_lines) or col in cols[:2]):
+            return col
+    return None

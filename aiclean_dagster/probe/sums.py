@@ -1,0 +1,63 @@
+"""The arithmetic by which a total is known: sums of runs of rows, allowing for rounding."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from aiclean_dagster.probe.area import Area, Mask
+
+_MOST_COLUMNS = 16
+
+
+class Sums:
+    """The measures of a table's body, parsed only when a question needs them. Rows count from the body's first."""
+
+    def __init__(self, area: Area, cols: Sequence[int], start: int, stop: int) -> None:
+        self._area, self._cols, self._start, self._stop = area, cols[:_MOST_COLUMNS], start, stop
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """One line for each row; 0 where there is no number."""
+        parsed = [_numbers(self._area.column(col, self._start, self._stop)) for col in self._cols]
+        return np.array(parsed).reshape(len(parsed), self._stop - self._start).T
+
+    def adds_up(self, row: int, parts: Sequence[int] | NDArray[np.intp], strict: bool = False) -> bool:
+        """Whether the row is the sum of two or more others. A strict match has too many digits to be chance."""
+        if len(parts) < 2:
+            return False
+        values = self.values[parts]
+        return bool(_agrees(self.values[[row]], values.sum(axis=0), (values != 0).sum(axis=0), strict)[0])
+
+    def sum_of_rest(self, rows: NDArray[np.intp]) -> Mask:
+        """Which of these rows is, strictly, the sum of all the others."""
+        values = self.values[rows]
+        return _agrees(values, values.sum(axis=0) - values, (values != 0).sum(axis=0) - 1, strict=True)
+
+    def exceeds(self, row: int, others: Sequence[int] | NDArray[np.intp]) -> bool:
+        """Whether, in most of its columns, the row is at least as large as any of the others."""
+        own = np.abs(self.values[row])
+        if not len(others) or not own.any():
+            return False
+        return bool((own >= np.abs(self.values[others]).max(axis=0))[own > 0].mean() >= 0.5)
+
+
+def _agrees(stated: NDArray[np.float64], summed: NDArray[np.float64], terms: NDArray[np.int64], strict: bool) -> Mask:
+    """Rates and balances do not add up, so half of the stated figures are enough."""
+    size = np.abs(stated)
+    rounding = np.minimum(0.5 * terms, size * 5e-4) + 1e-6
+    agreed = (np.abs(stated - summed) <= rounding) & (size > 0)
+    enough = agreed.sum(axis=1) * 2 >= np.maximum(1, (size > 0).sum(axis=1))
+    if not strict:
+        return enough
+    digits = np.log10(1 + size * np.where(size % 1, 10, 1)) * (agreed & (terms > 1))
+    return enough & (digits.sum(axis=1) >= 3.5)
+
+
+def _numbers(cells: pa.ChunkedArray) -> NDArray[np.float64]:
+    bare = pc.replace_substring_regex(cells, r"[\s,¥￥$£€元%+]", "")
+    plain = pc.match_substring_regex(bare, r"^-?\d{1,18}(\.\d+)?$")
+    return pc.if_else(plain, bare, None).cast(pa.float64()).fill_null(0).to_numpy()

@@ -1,0 +1,56 @@
+"""A block's columns before any reshaping, and the unit of each."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from aiclean_dagster.domain.block import Block, Content
+from aiclean_dagster.domain.grid import Grid
+from aiclean_dagster.domain.layout import Column
+from aiclean_dagster.domain.units import is_currency, names_money, names_other_measure, unit_in_label
+
+SECTION = "section"
+_STUB_ROWS = 500
+
+
+def source_columns(grid: Grid, block: Block, rows: pa.Table) -> list[Column]:
+    """The table's own columns, then any margin that has a cell beside the data, then the section."""
+    labels = {f"c{header.col}": header.label for header in block.headers}
+    margins = [name for name in rows.column_names[1:] if name not in labels and rows[name].null_count < len(rows)]
+    columns = [_column(grid, block, name, label) for name, label in labels.items()]
+    columns += [_column(grid, block, name, "", aside=True) for name in margins if name != SECTION]
+    if SECTION in rows.column_names:
+        label = "Section" if "".join(labels.values()).isascii() else "分组"
+        columns.append(Column(name=SECTION, label=label, source_cols=(), aside=block.dated))
+    return columns
+
+
+def with_caption_unit(columns: Sequence[Column], block: Block, rows: pa.Table) -> tuple[Column, ...]:
+    """Give the captions' unit to the columns that it covers beyond doubt: sums of money, or the only measure."""
+    if block.unit is None or _rows_have_units(block, rows):
+        return tuple(columns)
+    numbers = {f"c{header.col}" for header in block.headers if header.content in (Content.MEASURE, Content.ROW_TOTAL)}
+    blank = {f"c{header.col}" for header in block.headers if header.content is Content.NOTHING}
+    measures = [c for c in columns if (c.name in numbers or c.name == "value") and not c.aside]
+    money = [c for c in columns if c in measures or c.name in blank if is_currency(block.unit) and names_money(c.label)]
+    covered = [
+        c for c in (measures if len(measures) == 1 else money) if not c.unit and not names_other_measure(c.label)
+    ]
+    return tuple(c.model_copy(update={"unit": block.unit}) if c in covered else c for c in columns)
+
+
+def _column(grid: Grid, block: Block, name: str, label: str, aside: bool = False) -> Column:
+    col, split = int(name[1:]), block.split
+    source = split.col if split and split.whole and split.col <= col <= split.col + split.width else col
+    numeric = col in grid.facts.numeric_cols and not split
+    return Column(
+        name=name, label=label, source_cols=(source,), unit=unit_in_label(label), numeric=numeric, aside=aside
+    )
+
+
+def _rows_have_units(block: Block, rows: pa.Table) -> bool:
+    """Whether some row of a statistical table is a rate, or names a unit of its own."""
+    stubs = [] if block.dated else [f"c{h.col}" for h in block.headers if h.content is Content.TEXT][:2]
+    names = [name for name in (*stubs, SECTION) if name in rows.column_names]
+    texts = {text for name in names for text in rows[name][:_STUB_ROWS].to_pylist() if text}
+    return any(names_other_measure(text) or unit_in_label(text) for text in texts)
