@@ -1,0 +1,106 @@
+"""Assigns columns to fields jointly: a field gives up its best column when another field has no other."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from aiclean_dagster.domain.base import Text, say
+from aiclean_dagster.domain.binding import Binding, Role
+from aiclean_dagster.domain.layout import Column
+from aiclean_dagster.domain.template import Field, FieldType, Template
+from aiclean_dagster.match.claims import WEAK, Claim, is_split
+from aiclean_dagster.match.options import Ask, Feed, Option, options_for
+from aiclean_dagster.match.witness import Says
+
+Claims = Sequence[tuple[Column, Claim]]
+
+_BEAM = 32
+_RIVALS = 2
+
+
+def bind(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> tuple[Binding, ...]:
+    """The best bindings of these columns to the template, with rivals for its amount."""
+    by_field = defaultdict(list)
+    for column, claim in [*claims, *_by_values_alone(template, columns, claims, ask)]:
+        by_field[claim.field].append((column, claim))
+    options = {field: options_for(field, by_field[field.name], ask) for field in template.fields}
+    chosen = _drop_needless_guess(_solve(options))
+    taken = {name for option in chosen.values() for name in option.columns}
+    bindings = []
+    for field, option in chosen.items():
+        rivals = _rivals(options[field], taken) if is_split(template, field) else []
+        for rank, one in enumerate([option, *rivals]):
+            bindings += [_binding(field, feed, rank) for feed in one.feeds]
+    return tuple(bindings)
+
+
+def _by_values_alone(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> Claims:
+    """A column of direction words needs no help from its header."""
+    found = []
+    for field in (field for field in template.fields if field.type == FieldType.DIRECTION):
+        named = {column.name for column, claim in claims if claim.field == field.name}
+        plain = (one for one in columns if one.name not in named and ask(one.name, "both_ways") == Says.YES)
+        found += [(column, Claim(template.name, field.name, Role.VALUE, 0, "")) for column in plain]
+    return found
+
+
+def _solve(options: Mapping[Field, list[Option]]) -> dict[Field, Option]:
+    """The heaviest choice of options that share no column; exact unless dozens of fields want the same columns."""
+    fields = [field for field in options if options[field]]
+    last_wanted = {name: n for n, field in enumerate(fields) for option in options[field] for name in option.columns}
+    states: dict[frozenset[str], tuple[float, dict[Field, Option]]] = {frozenset(): (0, {})}
+    for n, field in enumerate(fields):
+        steps = [(total, used, chosen) for used, (total, chosen) in states.items()]
+        steps += [
+            (total + _weight(field, option), used | option.columns, chosen | {field: option})
+            for total, used, chosen in steps
+            for option in options[field]
+            if used.isdisjoint(option.columns)
+        ]
+        states = {}
+        for total, used, chosen in sorted(steps, key=lambda step: -round(step[0], 9)):
+            if len(states) < _BEAM:
+                states.setdefault(frozenset(name for name in used if last_wanted[name] > n), (total, chosen))
+    return next(iter(states.values()))[1]
+
+
+def _weight(field: Field, option: Option) -> float:
+    """Cubed, so that two doubtful bindings do not outweigh a sure one."""
+    return option.score**3 * (8 if field.required and field.type != FieldType.DIRECTION else 1)
+
+
+def _drop_needless_guess(chosen: dict[Field, Option]) -> dict[Field, Option]:
+    """Where money in and out have a column each, a vague header is not taken for the direction."""
+    if not any(feed.role == Role.IN for option in chosen.values() for feed in option.feeds):
+        return chosen
+    return {f: option for f, option in chosen.items() if f.type != FieldType.DIRECTION or option.score > WEAK}
+
+
+def _rivals(options: Sequence[Option], taken: set[str]) -> list[Option]:
+    rivals: list[Option] = []
+    for option in options:
+        whole = len(option.feeds) == 2 or option.feeds[0].role == Role.VALUE
+        if whole and option.columns.isdisjoint(taken.union(*(rival.columns for rival in rivals))):
+            rivals.append(option)
+    return rivals[:_RIVALS]
+
+
+def _binding(field: Field, feed: Feed, rank: int) -> Binding:
+    return Binding(
+        field=field.name,
+        column=feed.column.name,
+        role=feed.role,
+        rank=rank,
+        score=round(min(feed.score, 1), 3),
+        evidence=_evidence(feed),
+    )
+
+
+def _evidence(feed: Feed) -> Text:
+    if not feed.alias:
+        return say("Its values are direction words.", "该列的值是表示方向的词。")
+    en, zh = f'The header reads as "{feed.alias}"', f"表头与“{feed.alias}”同义"
+    if feed.values == Says.YES:
+        return say(f"{en}, and the values agree.", f"{zh}，取值也相符。")
+    if feed.values == Says.NOTHING:
+        return say(f"{en}; the column is empty.", f"{zh}；该列为空。")
+    return say(f"{en}.", f"{zh}。")

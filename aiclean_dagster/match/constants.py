@@ -1,0 +1,56 @@
+"""Fields that are filled from the captions around a table, such as 户名：张三."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from aiclean_dagster.domain.binding import Constant
+from aiclean_dagster.domain.block import Caption
+from aiclean_dagster.domain.template import Field, FieldType, Template
+from aiclean_dagster.match.lexicon import Sense, key_of, readings, sense_of
+from aiclean_dagster.match.witness import fits, is_blank, kind_of
+
+_NOT_THE_OWNERS = {"other", "payer", "payee", "remark", "details", "summary"}
+# What a query's form prints where nothing was chosen.
+_ANY = {"全部", "所有", "不限", "all"}
+
+
+class CaptionReader:
+    """Reads one template's constants. Only the owner's fields are filled, never the other party's."""
+
+    def __init__(self, template: Template) -> None:
+        self._template = template
+
+    @cached_property
+    def _fields(self) -> dict[Sense, tuple[Field, int]]:
+        declared = any(field.captions for field in self._template.fields)
+        found: dict[Sense, tuple[Field, int]] = {}
+        for field in self._template.fields:
+            for place, label in enumerate(field.captions if declared else _own_labels(field)):
+                found.setdefault(key_of(sense_of(label)), (field, place))
+        return found
+
+    def constants(self, captions: Sequence[Caption], bound: Collection[str]) -> tuple[Constant, ...]:
+        """A value for each unbound field that the captions state; none where its best label has two values."""
+        stated: dict[str, dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for caption in captions:
+            found = (self._fields[sense] for sense, _ in readings(caption.label) if sense in self._fields)
+            field, place = next(found, (None, 0))
+            value = caption.value.strip(" \t[]【】'\"")
+            if field and field.name not in bound and _is_value(field, value):
+                stated[field.name][place].add(value)
+        best = {name: by_place[min(by_place)] for name, by_place in stated.items()}
+        return tuple(Constant(field=name, value=min(values)) for name, values in best.items() if len(values) == 1)
+
+
+def _own_labels(field: Field) -> tuple[str, ...]:
+    """For a template that lists no captions: the names of its optional text fields."""
+    is_text = field.type in (FieldType.TEXT, FieldType.IDENTIFIER)
+    if field.required or not is_text or sense_of(field.label) & _NOT_THE_OWNERS:
+        return ()
+    return tuple(filter(None, (field.label, field.label_en, *field.aliases)))
+
+
+def _is_value(field: Field, value: str) -> bool:
+    kind = kind_of(field)
+    return bool(value) and not is_blank(value) and value.lower() not in _ANY and (not kind or fits(kind, value))

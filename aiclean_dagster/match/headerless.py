@@ -1,0 +1,88 @@
+"""Names the columns of a statement that has no header, when its running balance proves what they are."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from itertools import pairwise, permutations
+from typing import NamedTuple
+
+from aiclean_dagster.domain.layout import Column, FlatTable
+from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.match.witness import Says, Witness, is_blank
+
+Figures = list[Decimal | None]
+
+_ROWS = 60
+_MOST_FIGURE_COLUMNS = 6
+_FEWEST_STEPS, _HOLDING_SHARE = 2, 0.8
+_FIGURE = re.compile(
+    r"([-+(]?)(?:[^\w\s.,+-]|[A-Z]{3})? ?([-+]?)(\d[\d,.' ]{0,18}?)(?:[.,](\d{1,2}))? ?[^\w\s.,+)-]?([-)]?)"
+)
+
+
+class Proof(NamedTuple):
+    steps: int
+    # Column names, by what they are.
+    parts: dict[str, str]
+
+
+def infer_labels(table: FlatTable, columns: Sequence[Column], witness: Witness) -> dict[str, str]:
+    """A header for each column that the values identify; none at all without a date, text and proven amounts."""
+    dates = [column.name for column in columns if witness.says(column.name, "sure_date") == Says.YES]
+    figures = _figure_columns(table, [column for column in columns if column.name not in dates])
+    others = [column.name for column in columns if column.name not in (*dates, *figures)]
+    texts = [name for name in others if witness.says(name, "words") == Says.YES]
+    if not dates or not texts or len(figures) > _MOST_FIGURE_COLUMNS:
+        return {}
+    proofs = sorted(_proofs(figures), key=lambda proof: -proof.steps)
+    if not proofs or any(proof.steps == proofs[0].steps and proof.parts != proofs[0].parts for proof in proofs):
+        return {}
+    parts = proofs[0].parts | {"date": dates[0], "summary": max(texts, key=lambda n: sum(map(len, witness.sample(n))))}
+    if clocks := [name for name in others if witness.says(name, "plain_clock") == Says.YES]:
+        parts["time"] = clocks[0]
+    return {name: words("witnesses")["inferred"][part] for part, name in parts.items()}
+
+
+def _figure_columns(table: FlatTable, columns: Sequence[Column]) -> dict[str, Figures]:
+    """The first rows of each column of numbers; none unless some look like money, since stock also keeps a balance."""
+    found, money = {}, False
+    for column in columns:
+        cells = [None if not cell or is_blank(cell) else cell for cell in table.rows[column.name][:_ROWS].to_pylist()]
+        if any(cells) and all(_FIGURE.fullmatch(cell) for cell in cells if cell):
+            found[column.name] = [_figure(cell) if cell else None for cell in cells]
+            money = money or any(re.search(r"[.,]\d\d\b|[$£€¥￥]", cell) for cell in cells if cell)
+    return found if money else {}
+
+
+def _figure(cell: str) -> Decimal:
+    found = _FIGURE.fullmatch(cell)
+    assert found
+    before, sign, whole, cents, after = found.groups()
+    value = Decimal(re.sub(r"\D", "", whole) + "." + (cents or "0"))
+    return -value if {before, sign, after} & {"-", "("} else value
+
+
+def _proofs(figures: Mapping[str, Figures]) -> Iterator[Proof]:
+    for balance, amount in permutations(figures, 2):
+        signed = [figure or Decimal(0) for figure in figures[amount]]
+        if min(signed) < 0 and (steps := _steps(figures[balance], signed)):
+            yield Proof(steps, {"balance": balance, "amount": amount})
+    for balance, money_in, money_out in permutations(figures, 3):
+        sides = list(zip(figures[money_in], figures[money_out], strict=True))
+        moves = [abs(one or Decimal(0)) - abs(other or Decimal(0)) for one, other in sides]
+        if not any(one and other for one, other in sides) and (steps := _steps(figures[balance], moves)):
+            yield Proof(steps, {"balance": balance, "in": money_in, "out": money_out})
+
+
+def _steps(balances: Figures, moves: Sequence[Decimal]) -> int:
+    """How many steps of the balance the moves explain, oldest or newest first; 0 unless that is nearly all."""
+    rows = list(zip(balances, moves, strict=True))
+    best = 0
+    for ordered in (rows, rows[::-1]):
+        steps = [
+            (new - old, move) for (old, _), (new, move) in pairwise(ordered) if old is not None and new is not None
+        ]
+        holding = sum(change == move != 0 for change, move in steps)
+        if holding >= max(_FEWEST_STEPS, _HOLDING_SHARE * len(steps)):
+            best = max(best, holding)
+    return best

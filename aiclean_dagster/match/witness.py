@@ -1,0 +1,91 @@
+"""Values as the second witness: whether a column's cells look like what its header says."""
+
+import re
+from enum import Enum
+from functools import cache, lru_cache
+
+from aiclean_dagster.domain.layout import FlatTable
+from aiclean_dagster.domain.names import normalise
+from aiclean_dagster.domain.template import Field
+from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.match.lexicon import sense_of
+
+_SAMPLE = 24
+_LONGEST_CELL = 80
+_MOST_WAYS = 5
+_MOST, _FEW = 0.8, 0.15
+
+
+class Says(Enum):
+    YES = "yes"
+    UNSURE = "unsure"
+    NO = "no"
+    # The column is empty, though the table has rows.
+    NOTHING = "nothing"
+    NO_ROWS = "no rows"
+
+
+@lru_cache(maxsize=4096)
+def kind_of(field: Field) -> str | None:
+    """The pattern that the field's values should fit, going by its label's words and its type."""
+    lists, sense = words("witnesses"), sense_of(field.label)
+    by_meaning = (kind for meaning, kind in lists["by_meaning"].get(field.type, {}).items() if meaning in sense)
+    return next(by_meaning, lists["by_type"].get(field.type))
+
+
+@cache
+def _pattern(kind: str) -> re.Pattern[str]:
+    return re.compile(words("witnesses")["patterns"][kind], re.IGNORECASE | re.DOTALL)
+
+
+@cache
+def _blanks() -> frozenset[str]:
+    return frozenset(words("witnesses")["blanks"])
+
+
+@cache
+def _directions() -> frozenset[str]:
+    return frozenset(words("witnesses")["directions"].split())
+
+
+def is_blank(cell: str) -> bool:
+    return cell.lower() in _blanks()
+
+
+def fits(kind: str, cell: str) -> bool:
+    if kind == "direction":
+        # A cell may give the word twice, as in 贷 Cr, or after its code, as in 1-借.
+        found = re.findall(r"[a-z+]+|[\u3400-\u9fff]+", normalise(cell[:_LONGEST_CELL]))
+        return bool(found) and _directions().issuperset(found)
+    return _pattern(kind).fullmatch(cell, 0, _LONGEST_CELL) is not None
+
+
+class Witness:
+    """Answers for one table from cells spread over all of its rows. Verifying then reads every row."""
+
+    def __init__(self, table: FlatTable) -> None:
+        self._rows = table.rows
+        self._samples: dict[str, set[str]] = {}
+
+    def sample(self, column: str) -> set[str]:
+        if column not in self._samples:
+            cells = self._rows[column]
+            cells = cells.drop_null() if cells.null_count else cells
+            if len(cells) > _SAMPLE * 2:
+                cells = cells.take([n * (len(cells) - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)])
+            self._samples[column] = {cell for cell in cells.to_pylist() if cell and not is_blank(cell)}
+        return self._samples[column]
+
+    def says(self, column: str, kind: str | None) -> Says:
+        """Whether the column holds this kind of value; with no kind, only whether it holds anything."""
+        if not self._rows.num_rows:
+            return Says.NO_ROWS
+        if kind is None:
+            return Says.NOTHING if self._rows[column].null_count == self._rows.num_rows else Says.UNSURE
+        cells = self.sample(column)
+        if not cells:
+            return Says.NOTHING
+        if kind == "both_ways":
+            return Says.YES if 1 < len(cells) <= _MOST_WAYS and all(fits("direction", c) for c in cells) else Says.NO
+        share = sum(fits(kind, cell) for cell in cells) / len(cells)
+        return Says.YES if share >= _MOST else Says.NO if share <= _FEW else Says.UNSURE
