@@ -1,5 +1,6 @@
 """A rectangle of a sheet: arrays of cell kinds for looking at all its rows, and lines for a close look at one."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -94,12 +95,14 @@ class Sheet:
 class Area:
     """The rows and columns of a box that hold anything. A position counts those rows from 0."""
 
-    def __init__(self, sheet: Sheet, box: Box) -> None:
+    def __init__(self, sheet: Sheet, box: Box, header_rows: Collection[int] = ()) -> None:
         top, bottom = sheet.row_nos.searchsorted((box.first_row, box.last_row + 1))
         left, right = sheet.cols.searchsorted((box.first_col, box.last_col + 1))
         kinds = sheet.kinds[left:right, top:bottom]
         rows, cols = kinds.any(axis=0), kinds.any(axis=1)
         self.sheet, self.box = sheet, box
+        # Rows that were found to be header before this area was cut from a wider one.
+        self.header_rows = header_rows
         self.kinds = kinds if rows.all() and cols.all() else kinds[cols].compress(rows, axis=1)
         self._rows = top + rows.nonzero()[0]
         self._columns: list[int] = (left + cols.nonzero()[0]).tolist()
@@ -114,7 +117,7 @@ class Area:
         return len(self._rows)
 
     def part(self, **sides: int) -> "Area":
-        return Area(self.sheet, self.box._replace(**sides))
+        return Area(self.sheet, self.box._replace(**sides), self.header_rows)
 
     def position(self, row_no: int) -> int:
         """That of the first row at or below the number."""
@@ -140,10 +143,12 @@ class Area:
         trimmed = pc.utf8_trim_whitespace(self.column(col, start, stop))
         return pc.equal(trimmed, text).fill_null(False).to_numpy()
 
-    def continues_merge(self, line: Line) -> bool:
-        """Whether a merged cell of a row above reaches down into this one."""
-        top, left, bottom, _ = self.sheet.merged.T
-        return bool(((top < line.no) & (bottom >= line.no) & (left >= self.cols[0]) & (left <= self.cols[-1])).any())
+    @cached_property
+    def under_merge(self) -> Mask:
+        """The rows into which a merged cell of a row above reaches down."""
+        merged = self.sheet.merged
+        top, _, bottom, _ = merged[(merged[:, 1] >= self.box.first_col) & (merged[:, 1] <= self.box.last_col)].T
+        return np.sort(top).searchsorted(self.row_nos) > np.sort(bottom).searchsorted(self.row_nos)
 
     @cached_property
     def gaps(self) -> Mask:

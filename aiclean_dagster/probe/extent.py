@@ -49,6 +49,10 @@ def _follow(area: Area, frame: Frame) -> Head | None:
         following = following or _resumed_at(area, head, at, preamble)
         if following is None:
             continue
+        if following.borrowed and at == head.body:
+            preamble = [*preamble, *area.lines(at, following.body)]
+            floor = following.body
+            continue
         start = _preamble_start(area, head.profile, preamble, floor, following.top)
         if following.signal == "repeated_header" and _is_page_break(area, head, preamble, start, following):
             frame.breaks.append((start, following.top, following.body))
@@ -117,6 +121,8 @@ def _is_new(head: Head, following: Head, parted: bool) -> bool:
     main, old, new = following.widest, head.profile, following.profile
     known = {text for line in head.lines for text in line.cells.values()}
     familiar = sum(text in known for text in main.cells.values()) / len(main.cells)
+    if main.first in old.figure_cols and all(map(lines.repeats_units, following.lines)):
+        return False
     if main.figures:
         return familiar > 0 and main.cells[main.first] in known or parted and lines.lists_periods(main, main.figures)
     if max(familiar, lines.label_share(main)) >= 0.6:

@@ -12,7 +12,7 @@ _DEEPEST = 12
 
 def grow(area: Area, main: Line, profile: Profile, start: int, stop: int) -> list[Line]:
     """The header's rows, all between the two positions."""
-    found = [main]
+    found = _grow_up(area, [main], profile, start)
     pending: list[Line] = []
     for line in area.lines(main.at + 1, min(stop, main.at + _DEEPEST)):
         pending.append(line)
@@ -20,11 +20,15 @@ def grow(area: Area, main: Line, profile: Profile, start: int, stop: int) -> lis
             found, pending = found + pending, []
         elif len(line.cells) > 1 or len(pending) > 2:
             break
-    for at in range(main.at - 1, max(start, main.at - _DEEPEST) - 1, -1):
-        if not _precedes(area, area.line(at), found, profile):
+    return found if found[-1] is main else _grow_up(area, found, profile, start)
+
+
+def _grow_up(area: Area, header: list[Line], profile: Profile, start: int) -> list[Line]:
+    for at in range(header[0].at - 1, max(start, header[-1].at - _DEEPEST) - 1, -1):
+        if not _precedes(area, area.line(at), header, profile):
             break
-        found.insert(0, area.line(at))
-    return found
+        header = [area.line(at), *header]
+    return header
 
 
 def labelled_cols(header: Sequence[Line]) -> set[int]:
@@ -57,6 +61,13 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
     complete = _is_complete(header, profile)
     stub = [text for col, text in line.cells.items() if col in profile.text_cols]
     if line.figures:
+        if (
+            line.figures == [profile.cols[0]]
+            or line.first in line.figures
+            and line.first == profile.cols[0]
+            and complete
+        ):
+            return False
         numbered = all(wording.says("column_numbers", text) for text in stub)
         if lines.lists_periods(line, line.figures) and len({line.cells[col] for col in line.figures}) > 1:
             return numbered or all(map(wording.is_label, stub)) and profile.date_col is None or not complete
@@ -102,6 +113,8 @@ def _is_centred_section(area: Area, line: Line) -> bool:
 
 def _precedes(area: Area, line: Line, header: list[Line], profile: Profile) -> bool:
     """Whether the row over the header so far is more of the header."""
+    if line.no in area.header_rows:
+        return True
     if any(line.last_row(col) >= header[0].no for col in line.cells) and not _is_banner(line, profile):
         return True
     if lines.is_rule(line) or lines.is_caption(line) or lines.is_note(line) or lines.states_unit(line):

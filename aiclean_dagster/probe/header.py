@@ -1,7 +1,9 @@
 """Finds the next header in an area: its best row first, then the rows above and below that belong with it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -73,15 +75,18 @@ def head_over_figures(area: Area, start: int, first: int) -> Head | None:
 
 def head_over_text(area: Area, start: int, stop: int, alone: bool) -> Head | None:
     """The header of a table with no figures, or with no rows at all, between the two positions."""
-    wide = (start + np.flatnonzero(area.widths[start:stop] > 1)[: _CANDIDATES + SAMPLE_ROWS]).tolist()
-    for index, at in enumerate(wide[:_CANDIDATES]):
-        line = area.line(at)
+    wide = [area.line(start + at) for at in np.flatnonzero(area.widths[start:stop] > 1)[:_CANDIDATES].tolist()]
+    for index, line in enumerate(wide):
         if lines.is_caption(line) or lines.is_note(line) or len(line.words) < 2 or _is_wordy(line):
             continue
-        rows = [at for at in wide[index + 1 : index + 1 + SAMPLE_ROWS] if not lines.is_caption(area.line(at))]
-        if _opens_text(area, line, [area.line(at) for at in rows], alone):
+        below = list(takewhile(lambda row: not _opens_another(area, row), wide[index + 1 : index + SAMPLE_ROWS]))
+        above = wide[index - 1] if index and wide[index - 1].no == line.no - 1 else None
+        if _opens_text(area, line, above, below, alone):
+            rows = [row.at for row in below if not lines.is_caption(row)]
             profile = profile_of(area, rows[1:] or rows)
-            found = growth.grow(area, line, profile, start, min(stop, at + _DEEPEST))
+            if _is_like(line, below):
+                return Head([], line.at, profile)
+            found = growth.grow(area, line, profile, start, min(stop, line.at + _DEEPEST))
             return Head(found, found[-1].at + 1, profile, "labels_over_text")
     return None
 
@@ -155,26 +160,43 @@ def _is_wordy(line: Line) -> bool:
     return sum(length > wording.LABEL_LENGTH for length in lengths) * 2 >= len(lengths)
 
 
-def _opens_text(area: Area, line: Line, below: list[Line], alone: bool) -> bool:
-    share = lines.label_share(line)
-    if not below:
-        paired = lines.alternates(line) and len(line.cells) < 6 and len(area) > 1
-        return alone and not paired and (share >= 0.6 or len(line.cells) > 2 and (share > 0 or not line.at))
+def _opens_another(area: Area, line: Line) -> bool:
+    return bool(area.gaps[line.at] or area.widths[line.at - 1] == 1) and lines.label_share(line) == 1
+
+
+def _opens_text(area: Area, line: Line, above: Line | None, below: list[Line], alone: bool) -> bool:
+    """Whether the row starts a table of text, given the rows of several cells next to it."""
+    share, convincing = lines.label_share(line), _is_convincing(line)
     spanned = growth.labelled_cols([line])
-    rows = [row for row in below[:8] if len(spanned.intersection(row.cells)) * 3 > len(row.cells) * 2]
-    if len(rows) * 2 <= len(below[:8]):
-        return alone and share >= 0.6 and len(line.cells) > 3 and all(len(row.cells) < 4 for row in below)
-    if lines.label_share(below[0]) > share + 0.25 and len(below[0].cells) >= len(line.cells):
+    plain = [row for row in below if not lines.is_caption(row)][:8]
+    rows = [row for row in plain if len(spanned.intersection(row.cells)) * 3 > len(row.cells) * 2]
+    if not plain:
+        ample = len(line.cells) > 5 and share > 0.3 or len(line.cells) > 2 and len(area) == 1
+        return alone and (convincing or ample)
+    if len(rows) * 2 <= len(plain):
+        return alone and convincing and len(line.cells) > 3 and all(len(row.cells) < 4 for row in plain)
+    if lines.label_share(plain[0]) > share + 0.25 and len(plain[0].cells) >= len(line.cells):
         return False
-    if _is_convincing(line):
+    if convincing:
         blank_form = lines.is_form(rows) and min(map(lines.label_share, rows)) > 0.5
         return not blank_form and (alone or len(rows) > 1)
-    like_next = wording.stem(line.cells[line.first]) == wording.stem(rows[0].cells.get(line.first, ""))
-    above = area.line(line.at - 1) if line.at else None
-    if above and above.cells.keys() == line.cells.keys() and above.no == line.no - 1 and not lines.is_caption(above):
+    if above and (
+        above.cells.keys() == line.cells.keys()
+        and not lines.is_caption(above)
+        or lines.alternates(above)
+        and lines.alternates(line)
+    ):
         return False
+    if _is_like(line, below):
+        return len(below) > (4 if len(line.cells) > 2 else 20)
     enough = len(rows) > 2 or alone and (share >= 0.5 or line.at == 0 and len(area) == len(rows) + 1)
-    return enough and not lines.is_form([line, *rows]) and not (like_next and len(rows) < 5)
+    return enough and not lines.is_form([line, *below])
+
+
+def _is_like(line: Line, below: list[Line]) -> bool:
+    """Whether some cell is numbered as the two under it are, like A001 over A002: then the row is no header."""
+    shapes = [{(col, re.sub(r"\d", "9", text)) for col, text in row.cells.items()} for row in (line, *below[:2])]
+    return bool(below) and any("9" in shape for _, shape in set.intersection(*shapes)) and not _is_convincing(line)
 
 
 def _headless(area: Area, first: int) -> Head | None:

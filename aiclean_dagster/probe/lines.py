@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from aiclean_dagster.domain.units import unit_in_caption
+from aiclean_dagster.domain.units import unit_in_caption, unit_named
 from aiclean_dagster.probe import wording
 from aiclean_dagster.probe.area import Line
 from aiclean_dagster.probe.kinds import Kind
@@ -38,7 +38,7 @@ def is_caption(line: Line) -> bool:
     texts = list(line.cells.values())
     colons = sum(map(has_colon, texts))
     named = [label for (_, label), (col, _) in pairwise(line.cells.items()) if col in line.figures]
-    if not all(map(_names_value, named)) or line.first in line.figures:
+    if not all(has_colon(text) or _names_value(text) for text in named) or line.first in line.figures:
         return colons >= max(2, len(texts) / 2)
     return colons * 3 >= len(texts) or bool(named) and alternates(line)
 
@@ -56,6 +56,12 @@ def states_unit(line: Line) -> bool:
         re.match(r"\W*(?:\w{0,2}单位|units?:|in )", wording.fold(text)) and unit_in_caption(text)
         for text in line.cells.values()
     )
+
+
+def repeats_units(line: Line) -> bool:
+    """Whether it says only what the figures under it are counted in: % % %."""
+    texts = set(line.cells.values())
+    return len(line.words) > 1 and (len(texts) == 1 or all(map(unit_named, texts)))
 
 
 def is_form(lines: Sequence[Line]) -> bool:

@@ -65,7 +65,8 @@ def _repeating_groups(line: Line, cols: Sequence[int]) -> list[list[int]]:
     texts = list(line.cells.values())
     opener = next((text for text in texts if texts.count(text) > 1), None)
     starts = [col for col, text in line.cells.items() if text == opener]
-    return [[col for col in cols if start <= col < stop] for start, stop in pairwise([*starts, max(line.cells) + 1])]
+    stops = [2 * starts[-1] - starts[-2]] if len(starts) > 1 else []
+    return [[col for col in cols if start <= col < stop] for start, stop in pairwise([*starts, *stops])]
 
 
 def _path(levels: list[tuple[str, bool]]) -> tuple[str, ...]:

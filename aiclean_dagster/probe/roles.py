@@ -58,12 +58,16 @@ def _signal(body: Body, row: int, dated: bool) -> str:
         return "remark"
     if dated:
         return records.stray_signal(body, row)
-    return "irregular" if line.figures else "no_amounts"
+    return (
+        "irregular"
+        if any(col in body.profile.figure_cols for col in line.figures) and len(line.cells) > 1
+        else "no_amounts"
+    )
 
 
 def _is_filler(body: Body, row: int, line: Line) -> bool:
     """A rule, or a template's unused row: its number, zeros, and a balance that stands still."""
-    if line.words or not body.cols_of(Content.TEXT, Content.DATE):
+    if line.words or not body.cols_of(Content.TEXT, Content.DATE, Content.NOTHING):
         return lines.is_rule(line) and min(map(len, line.cells.values())) > 2 and body.measures != body.profile.cols
     above = body.line(row - 1).cells if row else {}
     serial = body.headers[0].col if body.headers[0].content is Content.CODE else None

@@ -5,9 +5,10 @@ from itertools import pairwise
 import numpy as np
 
 from aiclean_dagster.domain.block import Content, RowRole
-from aiclean_dagster.probe import wording
+from aiclean_dagster.probe import lines, wording
 from aiclean_dagster.probe.area import Line
 from aiclean_dagster.probe.body import Body
+from aiclean_dagster.probe.kinds import Kind
 
 # How many rows with figures show what a line item looks like.
 _PEERS = 300
@@ -41,8 +42,12 @@ def is_line_item(body: Body, line: Line) -> bool:
 def _is_label_alone(body: Body, row: int) -> bool:
     """One label, or one with its translation or its heading, and no mark where an amount would be."""
     line = body.line(row)
+    if body.area.under_merge[line.at] and len(body.cols_of(Content.TEXT)) > 1:
+        return False
     if len(line.cells) == 1:
         return len(body.profile.cols) > 1
+    if lines.repeats_units(line) and line.first in body.measures:
+        return True
     return bool(body.measures) and len(line.cells) == len(line.words) == 2 == len(body.cols_of(Content.TEXT))
 
 
@@ -68,4 +73,10 @@ def _has_bare_twin(body: Body, row: int) -> bool:
 
 def _style(line: Line) -> tuple[object, ...]:
     text = line.cells[line.first]
-    return line.first, line.indent, wording.enumerator(text), text.endswith((":", "："))
+    return (
+        line.first,
+        line.kinds[line.first] is Kind.NUMBER,
+        line.indent,
+        wording.enumerator(text),
+        text.endswith((":", "：")),
+    )

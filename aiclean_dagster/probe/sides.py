@@ -7,6 +7,7 @@ import numpy as np
 from aiclean_dagster.probe import lines, paths, wording
 from aiclean_dagster.probe.area import Area, Line
 from aiclean_dagster.probe.extent import Frame
+from aiclean_dagster.probe.growth import labelled_cols
 from aiclean_dagster.probe.header import Head, find_head
 from aiclean_dagster.probe.kinds import Kind
 from aiclean_dagster.probe.profile import is_day
@@ -47,43 +48,42 @@ def _stands_apart(area: Area, col: int) -> bool:
     ours, theirs = find_head(left, 0), find_head(right, 0)
     if ours is None or not ours.lines or len(ours.profile.cols) < 2 or ours.body >= len(left):
         return False
-    if (
-        any(
-            line.last_col(first) >= col - 1
-            for line in ours.lines[-1:]
-            for first in line.cells
-            if first > ours.profile.cols[0]
-        )
-        and ours.profile.date_col
-    ):
+    if ours.lines[-1].last_col(max(ours.lines[-1].cells)) >= col - 1 and ours.profile.date_col is not None:
         return False
-    body = left.line(ours.body).no
-    beside = right.lines(right.position(ours.lines[0].no), right.position(body))
     if theirs is None or not theirs.lines or theirs.body >= len(right):
-        return _is_margin(left, right, beside, body)
-    if not _has_stub(theirs):
-        return False
-    if theirs.lines[0].no > body or right.line(theirs.body).no < ours.lines[-1].no:
+        body = left.line(ours.body).no
+        return _is_margin(left, right, right.lines(right.position(ours.lines[0].no), right.position(body)), body)
+    return _has_stub(theirs) and (_is_staggered(left, ours, right, theirs) or _is_own_table(left, ours, right, theirs))
+
+
+def _is_staggered(left: Area, ours: Head, right: Area, theirs: Head) -> bool:
+    """Whether one side's header stands beside the other's data."""
+    return theirs.lines[-1].no >= left.line(ours.body).no or ours.lines[-1].no >= right.line(theirs.body).no
+
+
+def _is_own_table(left: Area, ours: Head, right: Area, theirs: Head) -> bool:
+    """Whether the right side repeats the stub's label, or has amounts and a title, a length or a stub of its own."""
+    label = theirs.widest.cells.get(theirs.profile.cols[0], "")
+    if label == ours.widest.cells[ours.widest.first] and not wording.is_period(label):
         return True
-    if right.line(theirs.body).no != body and theirs.lines[-1].no != ours.lines[-1].no and _has_figures(ours, theirs):
+    if not _has_amounts(theirs):
+        return _ends_apart(left, right, theirs) and ours.profile.date_col is None
+    titled = theirs.top > 0 and ours.top > 0 and not lines.is_caption(right.line(theirs.top - 1))
+    if titled or _ends_apart(left, right, theirs):
         return True
-    repeated = theirs.widest.cells[theirs.widest.first] == ours.widest.cells[ours.widest.first]
-    if repeated and theirs.widest.first == theirs.profile.cols[0] and len(ours.widest.cells) > 1:
-        return not wording.is_period(theirs.widest.cells[theirs.widest.first])
-    titled = theirs.top > 0 and not lines.is_caption(right.line(theirs.top - 1)) and ours.top > 0
-    twins = set(map(_figure_labels, [ours, theirs]))
-    evidence = (
-        titled and _has_figures(ours, theirs) or _ends_apart(left, right, theirs) or len(twins) == 1 and () not in twins
+    spaced = len(left.cols) <= left.cols[-1] - left.cols[0]
+    named = theirs.profile.cols[0] in labelled_cols(theirs.lines) and _is_keyed(right, theirs, theirs.profile.cols[0])
+    return (
+        named
+        and not spaced
+        and _has_amounts(ours)
+        and (ours.profile.date_col is None or theirs.profile.date_col is not None)
     )
-    return evidence and (ours.profile.date_col is None or _ends_apart(left, right, theirs) or titled)
 
 
-def _has_figures(*heads: Head) -> bool:
-    return all(head.profile.figure_cols for head in heads)
-
-
-def _figure_labels(head: Head) -> tuple[str | None, ...]:
-    return tuple(head.lines[-1].cells.get(col) for col in head.profile.figure_cols)
+def _has_amounts(head: Head) -> bool:
+    numbers = [col for col in head.profile.cols[1:] if head.profile.kinds[col] is Kind.NUMBER]
+    return any(not wording.is_code(head.lines[-1].cells.get(col, "")) for col in numbers)
 
 
 def _has_stub(head: Head) -> bool:
@@ -132,7 +132,7 @@ def _has_twins(head: Head) -> bool:
 def _starts_over(area: Area, frame: Frame, labels: dict[int, str], left: list[int], right: list[int]) -> bool:
     profile = frame.head.profile
     stub, ours = right[0], [labels[col] for col in left]
-    if not labels[stub] or wording.is_period(labels[stub]) or not _is_keyed(area, frame, stub):
+    if not labels[stub] or wording.is_period(labels[stub]) or not _is_keyed(area, frame.head, stub):
         return False
     if labels[stub] == ours[0]:
         follows = labels[right[1]] in ours[1:] or any(col in profile.figure_cols for col in right[1:])
@@ -155,10 +155,10 @@ def _names_time(line: Line, col: int) -> bool:
     return is_day(line, col) or lines.lists_periods(line, [col])
 
 
-def _is_keyed(area: Area, frame: Frame, col: int) -> bool:
+def _is_keyed(area: Area, head: Head, col: int) -> bool:
     """Whether the column names rows, as a stub does; a column of flags or units repeats a few values."""
-    texts = [line.cells[col] for at in frame.head.profile.sample if col in (line := area.line(at)).cells]
-    return bool(texts) and len(set(texts)) * 2 > len(texts) or frame.head.profile.kinds.get(col) is Kind.DATE
+    texts = [line.cells[col] for at in head.profile.sample if col in (line := area.line(at)).cells]
+    return len(set(texts)) * 2 > len(texts) or head.profile.kinds.get(col) is Kind.DATE
 
 
 def _has_own_totals(area: Area, frame: Frame, left: list[int], right: list[int]) -> bool:

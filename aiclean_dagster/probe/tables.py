@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from aiclean_dagster.domain.block import Content, RowRole
-from aiclean_dagster.probe import sides
+from aiclean_dagster.probe import sides, wording
 from aiclean_dagster.probe.area import Area, Box, Line
 from aiclean_dagster.probe.body import Body
 from aiclean_dagster.probe.extent import Frame, frames_in
@@ -30,9 +30,20 @@ class Table:
 def tables_in(area: Area) -> list[Table]:
     """The sheet's tables in reading order; none if it holds none."""
     if tables := _divide(area, _MOST_CUTS):
-        return tables
+        return [] if all(map(_is_index, tables)) else tables
     head = head_of_list(area)
     return [_table(area, Frame(0, head, len(area)), area.box)] if head else []
+
+
+def _is_index(table: Table) -> bool:
+    """Whether it lists a workbook's tables or notes."""
+    body = table.body
+    if len(body.headers) > 4 or len(body.measures) > 1 or body.profile.date_col is not None:
+        return False
+    firsts = [(line := body.area.line(at)).cells[line.first] for at in body.profile.sample]
+    titles = [line.text for line in body.area.lines(max(0, body.start - 12), body.frame.head.top)]
+    references = sum(wording.says("reference", text) for text in firsts)
+    return references * 2 > len(firsts) or any(wording.says("contents", text) for text in titles) and table.rows < 200
 
 
 def _divide(area: Area, cuts: int) -> list[Table]:
@@ -52,11 +63,12 @@ def _tier(area: Area, frame: Frame, box: Box, cuts: int) -> list[Table]:
     whole = box == area.box and frame.head.top == 0
     if cuts and not frame.head.borrowed and frame.head.body < frame.stop:
         col = sides.cut_at_repeat(area, frame)
+        header_rows = [line.no for line in frame.head.lines] if col else []
         if col is None and not whole and not _is_solid(frame):
             top, last = int(area.row_nos[frame.head.top]), int(area.row_nos[frame.stop - 1])
             col = sides.cut_at_gap(area.part(first_row=top, last_row=last))
         titles = area.lines(max(frame.start, frame.head.top - 10), frame.head.top)
-        if col and (tables := _abreast(Area(area.sheet, box), col, cuts, titles)):
+        if col and (tables := _abreast(Area(area.sheet, box, header_rows), col, cuts, titles)):
             return tables
     return [_table(area, frame, box)]
 
@@ -120,6 +132,13 @@ def _is_summary(tier: list[Table], main: Table, following: list[list[Table]]) ->
             and bool(main.body.frame.head.lines)
             and len(paths) < len(main.body.headers)
         )
+    body = table.body
+    if (
+        main.body.profile.date_col is not None
+        and len(body) < 12
+        and body.area.cued[body.start : body.stop].sum() * 2 > len(body)
+    ):
+        return True
     untitled = any(other[0].body.frame.start == other[0].body.frame.head.top for other in following)
     described = main.body.profile.date_col is not None or untitled or not table.body.cols_of(Content.TEXT)
     return table.rows == 0 or table.rows == 1 and (described or main.rows == 0)

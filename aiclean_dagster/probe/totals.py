@@ -113,7 +113,7 @@ def _unlabelled_sum(body: Body, row: int, line: Line) -> str | None:
     at_edge = row == 0 or not body.area.figured[line.at + 1 : body.stop][:3].any()
     rest = np.flatnonzero(body.having(RowRole.DATA) & (np.arange(len(body)) != row)) if at_edge else run
     if body.sums.adds_up(row, run) or body.sums.adds_up(row, rest):
-        return None if body.area.continues_merge(line) and not body.sums.adds_up(row, run, strict=True) else "adds_up"
+        return None if body.area.under_merge[line.at] and not body.sums.adds_up(row, run, strict=True) else "adds_up"
     if at_edge and row and _outweighs(body, row, np.array(rest)) and body.has_cell(labels)[rest].all():
         body.doubts.append(line.no)
     return None

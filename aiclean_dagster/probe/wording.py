@@ -101,7 +101,7 @@ def is_note(text: str) -> bool:
 @_remembered
 def total_word(text: str) -> TotalWord | None:
     """The kind of total or balance that the text heads, if it heads one."""
-    label = stem(re.split(r":", fold(text), maxsplit=1)[0])
+    label = stem(re.split(r":|(?<=balance) (?:as of|as at|at|on) ", fold(text), maxsplit=1)[0])
     parts = _languages(label)
     for part in parts:
         if kind := _whole_words().get(part):
