@@ -1,6 +1,7 @@
 """Asset checks. None of them stops a run."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import dagster as dg
 
@@ -56,12 +57,16 @@ def _audit(
     spec: dg.AssetCheckSpec, look: Callable[[Home, str], list[Text]], home: Home, cases: Sequence[str]
 ) -> dg.AssetCheckEvaluation:
     problems = [f"{case}: {problem}" for case in cases for problem in look(home, case)]
-    metadata = {"cases": ", ".join(cases), "problems": len(problems), "first": "\n".join(problems[:_SHOWN])}
+    metadata: dict[str, Any] = {
+        "cases": ", ".join(cases),
+        "problems": len(problems),
+        "first": "\n".join(problems[:_SHOWN]),
+    }
     return dg.AssetCheckEvaluation(spec.asset_key, spec.name, not problems, metadata)
 
 
 def _warning(spec: dg.AssetCheckSpec, sheet_ids: Sequence[int]) -> dg.AssetCheckEvaluation:
-    metadata = {"sheets": len(sheet_ids), "newest": ", ".join(map(str, sheet_ids[-_SHOWN:]))}
+    metadata: dict[str, Any] = {"sheets": len(sheet_ids), "newest": ", ".join(map(str, sheet_ids[-_SHOWN:]))}
     return dg.AssetCheckEvaluation(
         spec.asset_key, spec.name, not sheet_ids, metadata, severity=dg.AssetCheckSeverity.WARN
     )

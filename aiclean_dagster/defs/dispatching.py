@@ -31,7 +31,7 @@ def waiting_sheets(context: dg.SensorEvaluationContext, home: dg.ResourceParam[H
     """Claims the sheets in file_info that no batch has, and takes back those of runs that died."""
     instance, origin = context.instance, context.code_location_origin
     owing = dispatch.owing(home)
-    _close_dead_runs(home, instance, origin and origin.location_name, owing)
+    _close_dead_runs(home, instance, origin.location_name if origin else None, owing)
     due = [batch_id for batch in owing for batch_id in _due(home, instance, batch)] + dispatch.claim_waiting(home)
     return [
         dg.RunRequest(_run_key(batch), tags=runs.batch_tags(home, instance, batch.id))

@@ -91,7 +91,7 @@ def submit(home: Home, batch_id: int) -> str:
         batches.set_run(db, batch_id, run.run_id)
     if home.settings.broker_url:
         with instance:
-            instance.launch_run(run.run_id, workspace=None)
+            instance.launch_run(run.run_id, workspace=None)  # type: ignore[arg-type]
     else:
         threading.Thread(target=_execute, args=(instance, run), name=f"batch-{batch_id}").start()
     return run.run_id

@@ -7,6 +7,7 @@ several times more than cleaning a small sheet does.
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,7 +19,6 @@ from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, S
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
 from dagster._core.storage.runs import RunStorageSqlMetadata, SqliteRunStorage
 from dagster._core.storage.schedules import ScheduleStorageSqlMetadata, SqliteScheduleStorage
-from dagster._core.storage.sql import ALEMBIC_SCRIPTS_LOCATION
 from dagster._serdes import ConfigurableClass, ConfigurableClassData
 from filelock import FileLock
 
@@ -122,7 +122,7 @@ class HomeStorage(DagsterStorage, ConfigurableClass):
         self._events.reindex_events()
         self._events.reindex_assets()
         with _ddl_transaction(engine) as db:
-            MigrationContext.configure(db).stamp(ScriptDirectory(ALEMBIC_SCRIPTS_LOCATION), "head")
+            MigrationContext.configure(db).stamp(ScriptDirectory(str(files("dagster") / "_core/storage/alembic")), "head")
 
     @property
     def run_storage(self) -> Any:

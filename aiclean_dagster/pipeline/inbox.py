@@ -6,10 +6,10 @@ A file in a subfolder goes to the case of that name, and any other to the defaul
 import json
 import signal
 import sys
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from time import time
 from typing import Any
 
 from aiclean_dagster.domain.base import Busy, Refusal, Text
@@ -63,13 +63,13 @@ def _save(home: Home, name: str, notes: dict[str, Any]) -> None:
 def ready(home: Home, folder: Path) -> dict[str, str]:
     """The looks of the files not yet taken that have been seen to stay the same for the quiet time."""
     with home.lock("inbox"):
-        taken, before, now = _load(home, "taken.json"), _load(home, "seen.json"), time.time()
+        taken, before, now = _load(home, "taken.json"), _load(home, "seen.json"), time()
         new = {name: look for name, look in _looks(folder).items() if taken.get(name) != look}
         # A copy may carry its original's time, so age is counted from when this look was first seen.
-        seen = {name: before[name] if look in before.get(name, ()) else [look, now] for name, look in new.items()}
+        seen = {name: {look: before.get(name, {}).get(look, now)} for name, look in new.items()}
         if seen != before:
             _save(home, "seen.json", seen)
-    quiet = [name for name, (_, since) in seen.items() if now - since >= home.settings.inbox_quiet_seconds]
+    quiet = [name for name, look in new.items() if now - seen[name][look] >= home.settings.inbox_quiet_seconds]
     return {name: new[name] for name in sorted(quiet) if not _open_for_writing(folder / name)}
 
 

@@ -47,7 +47,7 @@ class Shift:
 
         def leave() -> None:
             error = self.errors.get(batch.id)
-            batch.__exit__(error and type(error), error, None)
+            batch.__exit__(type(error) if error else None, error, None)
 
         with self.home.write() as db:
             batches.set_run(db, batch.id, run_id)
