@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import SecretStr, field_validator
+from pydantic import PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -23,6 +23,18 @@ class Settings(BaseSettings):
     # Names by which the page may be reached besides this machine's own, separated by commas.
     allowed_hosts: str = ""
     upload_limit_mb: int = 4096
+    # A litellm name. With none, nothing leaves the machine.
+    model: str | None = None
+    api_base: str | None = None
+    api_key: SecretStr | None = None
+    model_concurrency: PositiveInt = 3
+    model_timeout_seconds: PositiveFloat = 60
+    model_repair: bool = False
+    # Send header words that the vocabulary does not know. They may be names.
+    model_full_headers: bool = False
+    embedding_model: str | None = None
+    embedding_api_base: str | None = None
+    embedding_api_key: SecretStr | None = None
 
     @field_validator("home")
     @classmethod
