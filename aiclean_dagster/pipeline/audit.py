@@ -60,7 +60,7 @@ def row_accounting(home: Home, case: str) -> list[Text]:
         held = {job_id: one for job_id, one in receipts.read(case_db).items() if one.status in _LANDED}
         parts = [f"SELECT ai_job_id, row_no, true FROM {quote(table)}" for table in _data_tables(case_db)]
         counts = case_db.execute(f"""
-            SELECT ai_job_id, count(*) FILTER (loaded), count(*) FILTER (NOT loaded), count(DISTINCT row_no)
+            SELECT coalesce(ai_job_id, 0), count(*) FILTER (loaded), count(*) FILTER (NOT loaded), count(DISTINCT row_no)
             FROM ({" UNION ALL ".join(["SELECT ai_job_id, row_no, false AS loaded FROM ai_set_aside", *parts])})
             GROUP BY ai_job_id
         """).fetchall()
@@ -110,13 +110,15 @@ CHECKS: dict[str, Callable[[Home, str], list[Text]]] = {
 }
 
 
+def attempt(one: Callable[[Home, str], list[Text]], home: Home, case: str) -> list[Text]:
+    """The check's problems; that it cannot be made is one."""
+    try:
+        return one(home, case)
+    except (Refusal, duckdb.Error) as error:
+        return [reason_for(error)]
+
+
 def check(home: Home, case: str) -> dict[str, list[Text]]:
     """Every check's problems, found while nothing else changes the case."""
-    found = {}
     with home.hold(case):
-        for name, one in CHECKS.items():
-            try:
-                found[name] = one(home, case)
-            except (Refusal, duckdb.Error) as error:
-                found[name] = [reason_for(error)]
-    return found
+        return {name: attempt(one, home, case) for name, one in CHECKS.items()}
