@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiclean_dagster.domain.block import Content, Header, RowRole
+from aiclean_dagster.domain.units import unit_named
 from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.probe import paths, wording
 from aiclean_dagster.probe.area import Area, Line, Mask
@@ -16,6 +17,7 @@ from aiclean_dagster.probe.sums import Sums
 
 # A signal's code is its place in this list.
 SIGNALS = tuple(words("signals"))
+_LONGEST_RUN = 2000
 _LONGEST_MEASURE = 11
 
 
@@ -32,6 +34,7 @@ class Body:
         self.headers = self._headers()
         self.measures = self.cols_of(Content.MEASURE, Content.ROW_TOTAL)
         self.balances = [header.col for header in self.headers if wording.is_balance(header.label)]
+        self.labels = self._label_cols()
         self.sums = Sums(area, self.measures, self.start, self.stop)
         # The row numbers of the rows that may be totals or data.
         self.doubts: list[int] = []
@@ -54,15 +57,12 @@ class Body:
     def signal(self, row: int) -> str:
         return SIGNALS[self.codes[row]]
 
-    def run_above(self, row: int) -> list[int]:
-        """The rows of data since the last total or the header."""
-        run = []
-        for above in range(row - 1, -1, -1):
-            if self.role(above) is RowRole.DATA:
-                run.append(above)
-            elif self.role(above) is RowRole.TOTAL and run:
-                break
-        return run
+    def run_above(self, row: int) -> NDArray[np.intp]:
+        """The rows of data over this one, nearest first, back to the total before them."""
+        codes = self.codes[max(0, row - _LONGEST_RUN) : row][::-1]
+        data = _codes_of((RowRole.DATA,))[codes]
+        ended = np.logical_or.accumulate(_codes_of((RowRole.TOTAL,))[codes] & np.logical_or.accumulate(data))
+        return row - 1 - np.flatnonzero(data & ~ended)
 
     def role(self, row: int) -> RowRole:
         return role_of(self.signal(row))
@@ -78,6 +78,15 @@ class Body:
 
     def has_cell(self, cols: list[int]) -> Mask:
         return self.kinds(cols).any(axis=0)
+
+    def _label_cols(self) -> list[int]:
+        """The columns that say what a row is about: text and dates, and a first column of years or codes."""
+        labels = self.cols_of(Content.TEXT, Content.DATE)
+        if not self.headers or self.headers[0].content is not Content.CODE or not self.profile.sample:
+            return labels
+        stub = self.headers[0].col
+        years = wording.is_period(self.area.line(self.profile.sample[0]).cells.get(stub, ""))
+        return [stub, *labels] if years or not labels else labels
 
     def _headers(self) -> list[Header]:
         head, area = self.frame.head, self.area
@@ -96,16 +105,23 @@ class Body:
 
     def _content(self, col: int, path: tuple[str, ...], sample: list[Line]) -> Content:
         kind = self.profile.kinds.get(col, Kind.EMPTY)
-        if kind <= Kind.MARK:
+        if (
+            kind <= Kind.MARK
+            or all(line.kinds[col] is Kind.CUE for line in sample[:1])
+            and len(self.profile.sample) == 1
+        ):
             counts = np.bincount(self.kinds([col])[0], minlength=len(Kind))
-            kind = Kind(Kind.TEXT + int(counts[Kind.TEXT :].argmax())) if counts[Kind.TEXT :].any() else Kind.EMPTY
+            counts[[Kind.EMPTY, Kind.MARK, Kind.CUE]] = 0
+            kind = Kind(int(counts.argmax()))
         if kind is Kind.DATE or col == self.profile.date_col or sample and all(is_day(line, col) for line in sample):
             return Content.DATE
         if kind is not Kind.NUMBER:
             return Content.TEXT if kind else Content.NOTHING
         texts = [line.cells[col] for line in sample]
         long = any(len(text) >= _LONGEST_MEASURE and text.isdigit() for text in texts) and not path
-        if long or path and wording.is_code(path[-1]) and not wording.is_period(path[-1]) or self._is_stub(col, texts):
+        # "no." heads the row numbers at the left of a table, and a count anywhere else.
+        named = bool(path) and wording.is_code(path[-1]) and (col == self.area.cols[0] or not unit_named(path[-1]))
+        if long or named or self._is_stub(col, texts):
             return Content.CODE
         return Content.ROW_TOTAL if path and wording.is_word("row_total", path[-1]) else Content.MEASURE
 

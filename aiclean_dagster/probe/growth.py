@@ -62,9 +62,9 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
     stub = [text for col, text in line.cells.items() if col in profile.text_cols]
     if line.figures:
         if (
-            line.figures == [profile.cols[0]]
+            line.figures == profile.cols[:1]
             or line.first in line.figures
-            and line.first == profile.cols[0]
+            and [line.first] == profile.cols[:1]
             and complete
         ):
             return False
@@ -77,6 +77,8 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
         return _fills_holes(header, line) or _translates(header, line) and lines.label_share(line) >= 0.5
     if len(line.cells) == 1:
         return not _is_centred_section(area, line) and not lines.is_note(line) and line.first != profile.cols[0]
+    if all(text[0] in "(（[" for text in line.cells.values()):
+        return True
     if not complete or not stub and profile.date_col is None or lines.label_share(line) >= 0.5:
         return True
     if _translates(header, line) and lines.label_share(line) >= 0.2:

@@ -80,7 +80,7 @@ def head_over_text(area: Area, start: int, stop: int, alone: bool) -> Head | Non
         if lines.is_caption(line) or lines.is_note(line) or len(line.words) < 2 or _is_wordy(line):
             continue
         below = list(takewhile(lambda row: not _opens_another(area, row), wide[index + 1 : index + SAMPLE_ROWS]))
-        above = wide[index - 1] if index and wide[index - 1].no == line.no - 1 else None
+        above = wide[index - 1] if index and wide[index - 1].at == line.at - 1 and not area.gaps[line.at] else None
         if _opens_text(area, line, above, below, alone):
             rows = [row.at for row in below if not lines.is_caption(row)]
             profile = profile_of(area, rows[1:] or rows)

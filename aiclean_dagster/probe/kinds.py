@@ -41,6 +41,7 @@ _NUMBER = (
 )
 _RULE = r"[-–—－―_=*.…/\\~·]+"
 _NINES = bytes.maketrans(b"012345678", b"999999999")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，", "9999999999.,")
 _BATCH_CELLS = 1 << 18
 # Up to this many shapes, Python is quicker than compiling an expression in Arrow.
 _FEW_SHAPES = 2000
@@ -63,7 +64,7 @@ def is_figure(text: str) -> bool:
 @lru_cache(maxsize=16384)
 def _kind_of_shape(shape: str) -> Kind:
     shape = shape.strip()
-    if found := _figure_pattern().fullmatch(shape[:100]):
+    if found := _figure_pattern().fullmatch(shape[:100].translate(_FULL_WIDTH)):
         return Kind[str(found.lastgroup)]
     if not shape:
         return Kind.EMPTY
@@ -81,7 +82,7 @@ def _classify(cells: pa.StringArray) -> NDArray[np.uint8]:
 def _classify_distinct(shapes: pa.StringArray) -> NDArray[np.uint8]:
     if len(shapes) <= _FEW_SHAPES:
         return np.array([_kind_of_shape(shape or "") for shape in shapes.to_pylist()], np.uint8)
-    pattern = f"^(?:{_figure_pattern().pattern})?$|{wording.cue_pattern()}"
+    pattern = f"^(?:{_figure_pattern().pattern})?$|[０-９．]|{wording.cue_pattern()}"
     found = pc.match_substring_regex(pc.utf8_trim_whitespace(shapes.fill_null("")), pattern, ignore_case=True)
     notable = np.flatnonzero(found.to_numpy(zero_copy_only=False))
     kinds = np.full(len(shapes), Kind.TEXT, np.uint8)

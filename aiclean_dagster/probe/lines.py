@@ -10,6 +10,7 @@ from aiclean_dagster.probe.area import Line
 from aiclean_dagster.probe.kinds import Kind
 
 _COLON = re.compile(r"^[^\d:：(（\[]{1,24}[:：]")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def label_share(line: Line) -> float:
@@ -40,7 +41,7 @@ def is_caption(line: Line) -> bool:
     named = [label for (_, label), (col, _) in pairwise(line.cells.items()) if col in line.figures]
     if not all(has_colon(text) or _names_value(text) for text in named) or line.first in line.figures:
         return colons >= max(2, len(texts) / 2)
-    return colons * 3 >= len(texts) or bool(named) and alternates(line)
+    return colons * 3 >= len(texts) or bool(named) and alternates(line) and not _YEAR.fullmatch(texts[1])
 
 
 def alternates(line: Line) -> bool:
@@ -65,10 +66,15 @@ def repeats_units(line: Line) -> bool:
 
 
 def is_form(lines: Sequence[Line]) -> bool:
-    """Whether most of the rows name a field at their left, and none lists figures side by side."""
-    named = sum(_names_value(line.cells[line.first]) for line in lines)
+    """Whether most of the rows name a field at their left, and few list figures side by side."""
+    named = sum(_names_value(line.cells[line.first]) or _has_two_fields(line) for line in lines)
     tabular = sum(any(a in line.figures and b in line.figures for a, b in pairwise(line.cells)) for line in lines)
     return named * 2 >= len(lines) > tabular * 3
+
+
+def _has_two_fields(line: Line) -> bool:
+    labels = [wording.is_label(text) and not wording.is_period(text) for text in line.cells.values()]
+    return labels[:4] == [True, False, True, False]
 
 
 def counts_up(line: Line) -> bool:
@@ -78,11 +84,13 @@ def counts_up(line: Line) -> bool:
         return False
     numbers = list(map(int, texts))
     steps = {b - a for a, b in pairwise(numbers) if b != numbers[0]}
-    return (steps == {1} and numbers[0] == 1) or (len(steps) == 1 and min(steps) > 0 and len(set(numbers)) > 3)
+    return (steps == {1} and numbers[0] <= 1) or (len(steps) == 1 and min(steps) > 0 and len(set(numbers)) > 3)
 
 
 def lists_periods(line: Line, cols: Sequence[int]) -> bool:
-    return bool(cols) and all(col in line.cells and wording.is_period(line.cells[col]) for col in cols)
+    return bool(cols) and all(
+        col in line.cells and (line.kinds[col] is Kind.DATE or wording.is_period(line.cells[col])) for col in cols
+    )
 
 
 def may_head(line: Line, below: Line | None) -> bool:
@@ -94,8 +102,21 @@ def may_head(line: Line, below: Line | None) -> bool:
         alike = sum(wording.is_period(below.cells[col]) or below.kinds[col] is Kind.DATE for col in shared)
         if alike * 2 < len(shared) and not counts_up(below) and line.figures != [line.first]:
             return True
+    if (
+        _ascends(line)
+        and not _ascends(below)
+        and (line.first > below.first or wording.is_label(line.cells[line.first]))
+    ):
+        return line.figures[0] > below.first
     over = sum(col in below.figures for col in line.words)
     return below.at == line.at + 1 and over > len(line.figures) and label_share(line) >= 0.5 and not is_caption(line)
+
+
+def _ascends(line: Line) -> bool:
+    """Whether its figures are rising whole numbers, as the percentiles or bands of a header are."""
+    texts = [line.cells[col].rstrip("%") for col in line.figures]
+    whole = len(texts) > 2 and all(text.isdecimal() and len(text) < 6 for text in texts)
+    return whole and all(int(a) < int(b) for a, b in pairwise(texts))
 
 
 def _names_value(text: str) -> bool:

@@ -76,7 +76,7 @@ def profile_at(area: Area, first: int) -> Profile:
             break
         if plain[at - first] or area.figured[at] and area.widths[at] > 1 and not lines.is_caption(area.line(at)):
             sample.append(at)
-    return profile_of(area, _without_totals(area, sample))
+    return profile_of(area, _typical(area, sample))
 
 
 def profile_of(area: Area, sample: Sequence[int]) -> Profile:
@@ -105,10 +105,15 @@ def _ends_sample(area: Area, at: int, figures: np.ndarray) -> bool:
     return len(line.words) > 1 and (over * 2 > figures.sum() or lines.label_share(line) >= 0.6)
 
 
-def _without_totals(area: Area, sample: list[int]) -> list[int]:
-    """A table may have nothing under its header but a line of totals, which says little about its columns."""
-    plain = [at for at in sample if not area.cued[at]]
-    return plain or sample
+def _typical(area: Area, sample: list[int]) -> list[int]:
+    """The sample without totals, and without workings that a total or a gap parts from rows with a first cell."""
+    plain = [at for at in sample if not area.cued[at]] or sample
+    filled = (area.kinds[area.kinds[:, plain[0]].nonzero()[0][0], plain] != 0).tolist()
+    if all(filled):
+        return plain
+    end = filled.index(False)
+    parted = area.gaps[plain[end]] or area.cued[plain[end] - 1]
+    return plain[:end] if parted and end > 1 and not any(filled[end:]) else plain
 
 
 def _date_col(first_lines: list[Line], cols: list[int]) -> int | None:

@@ -8,6 +8,8 @@ from aiclean_dagster.probe.area import Line, Mask
 from aiclean_dagster.probe.body import Body
 from aiclean_dagster.probe.kinds import Kind
 
+_LONGEST_FOOT = 20
+
 
 def assign_roles(body: Body) -> None:
     """A row is data unless a signal says otherwise, and only rows that differ from the rest are looked at."""
@@ -17,7 +19,9 @@ def assign_roles(body: Body) -> None:
     for row in np.flatnonzero(_unusual(body, dated) & body.having(RowRole.DATA)).tolist():
         body.settle(row, _signal(body, row, dated))
     _cut_trailer(body, dated)
+    _cut_detached(body, dated)
     if not dated:
+        totals.spare_indicators(body)
         totals.find_wholes(body)
         totals.find_derived(body)
         sections.find_sections(body)
@@ -30,13 +34,18 @@ def _unusual(body: Body, dated: bool) -> Mask:
     unusual = area.cued[body.start : body.stop] | (widths < min(2, len(profile.cols)))
     if dated and profile.date_col is not None:
         undated = body.kinds([profile.date_col])[0] != profile.kinds[profile.date_col]
-        return unusual | undated & (widths < len(profile.usual)) | (widths < 3) | undated & ~_has_text(body)
+        return (
+            unusual
+            | undated & (widths < len(profile.usual))
+            | (widths < min(3, len(profile.usual)))
+            | undated & ~_has_text(body)
+        )
     if figure_cols := [col for col in profile.figure_cols if col in profile.usual] or profile.figure_cols:
         unusual |= ~body.has_figure(figure_cols)
     else:
         unusual |= widths < len(profile.usual)
-    if labels := body.cols_of(Content.TEXT, Content.DATE) or body.cols_of(Content.CODE)[:1]:
-        unlabelled = ~body.has_cell(labels)
+    if body.labels:
+        unlabelled = ~body.has_cell(body.labels)
         # Where labels are mostly left blank, as under a merged one, a blank label says nothing.
         unusual |= unlabelled if unlabelled.sum() < max(100, len(body) / 3) else False
     return unusual | (widths <= 4) & (widths < len(profile.usual))
@@ -90,7 +99,15 @@ def _is_remark(body: Body, line: Line) -> bool:
     if len(line.cells) * 4 > len(body.profile.usual) * 3 and not body.profile.conflicts(line) and len(line.cells) > 1:
         return False
     paired = lines.is_caption(line) and (len(line.cells) > 1 or wording.is_field(text.replace("：", ":").split(":")[0]))
-    return lines.is_note(line) or lines.states_unit(line) or paired
+    return lines.is_note(line) or lines.states_unit(line) or paired or _is_sentence(body, line)
+
+
+def _is_sentence(body: Body, line: Line) -> bool:
+    """Whether a lone cell is far longer than the labels in its column."""
+    if len(line.cells) > 1 or len(line.text) < wording.LABEL_LENGTH / 2 or not body.measures:
+        return False
+    longest = max(len(body.area.line(at).cells.get(line.first, "")) for at in body.profile.sample or [line.at])
+    return len(line.text) > max(2 * longest, wording.LABEL_LENGTH * line.text.isascii() * 2) or line.text.endswith("。")
 
 
 def _cut_trailer(body: Body, dated: bool) -> None:
@@ -104,6 +121,22 @@ def _cut_trailer(body: Body, dated: bool) -> None:
     rest = body.having(RowRole.DATA, RowRole.SECTION) | body.settled_by("wrapped")
     rest[:row] = False
     body.settle(rest, "below_table")
+
+
+def _cut_detached(body: Body, dated: bool) -> None:
+    """Figures under a total or a gap at the table's foot are workings, such as tax due, if they lack a row's key."""
+    usual = body.profile.usual
+    key = body.profile.date_col if dated else usual[0] if usual and usual[0] not in body.measures else None
+    if key is None:
+        return
+    kinds, data = body.kinds([key])[0], body.having(RowRole.DATA)
+    numbered = dated or key in body.cols_of(Content.CODE) and key not in body.labels
+    keyed = kinds == body.profile.kinds[key] if numbered else kinds != Kind.EMPTY
+    keyed |= body.area.widths[body.start : body.stop] >= max(3, len(usual))
+    tail = int(np.flatnonzero(keyed & data).max(initial=-1)) + 1
+    if tail and len(body) - tail <= _LONGEST_FOOT:
+        parted = (body.having(RowRole.TOTAL) | body.area.gaps[body.start : body.stop])[tail:].cumsum() > 0
+        body.settle((tail + np.flatnonzero(parted & data[tail:])).tolist(), "below_table")
 
 
 def _is_solid(body: Body, row: int) -> bool:

@@ -23,6 +23,8 @@ def find_sections(body: Body) -> None:
     items = np.setdiff1d(data, bare)
     styles = {_style(body.line(row)) for row in items[:_PEERS].tolist()}
     dividing = len(bare) > 1 and bare[0] == data[0] and all(b - a > 2 for a, b in pairwise([*bare, data[-1] + 2]))
+    # Where the stub has no header, the label over its first entry is one, or a section's.
+    dividing |= bare == [data[0]] and not body.headers[0].path and bool(body.measures)
     for row in bare:
         if row < data[-1] and (dividing or _is_set_apart(body, row, styles)):
             body.settle(row, "section_label")

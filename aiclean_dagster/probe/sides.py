@@ -32,11 +32,16 @@ def cut_at_repeat(area: Area, frame: Frame) -> int | None:
     if not head.lines or len(profile.cols) < 4 or not (_has_twins(head) or area.cued[head.body : frame.stop].any()):
         return None
     cols = sorted({*profile.cols, *head.widest.cells})
-    labels = {
-        col: wording.fold(path[-1]) if path else "" for col, path in paths.flatten(head.lines, cols, profile).items()
-    }
+    flat = paths.flatten(head.lines, cols, profile)
+    labels = {col: wording.fold(path[-1]) if path else "" for col, path in flat.items()}
     for index in range(2, len(cols) - 1):
         left, right = cols[:index], cols[index:]
+        if (
+            len(flat[right[0]]) > 1
+            and flat[right[0]][:-1] == flat[left[-1]][:-1]
+            and labels[right[0]] != labels[left[0]]
+        ):
+            continue
         if _starts_over(area, frame, labels, left, right) or _has_own_totals(area, frame, left, right):
             return cols[index]
     return None
@@ -137,7 +142,7 @@ def _starts_over(area: Area, frame: Frame, labels: dict[int, str], left: list[in
     if labels[stub] == ours[0]:
         follows = labels[right[1]] in ours[1:] or any(col in profile.figure_cols for col in right[1:])
         return follows and (profile.date_col is None or len(right) * 2 > len(left))
-    if stub in profile.figure_cols and profile.kinds[stub] is not Kind.DATE or labels[stub] in ours:
+    if profile.kinds.get(stub) is Kind.NUMBER or labels[stub] in ours:
         return False
     measures = [labels[col] for col in left[1:] if profile.kinds.get(col) is not Kind.TEXT]
     if profile.date_col is not None:

@@ -32,6 +32,11 @@ class Sums:
         values = self.values[parts]
         return bool(_agrees(self.values[[row]], values.sum(axis=0), (values != 0).sum(axis=0), strict)[0])
 
+    def closes(self, row: int, run: Sequence[int]) -> bool:
+        """Whether the row is, strictly, the sum of the first two or more rows of the run."""
+        values = self.values[list(run)]
+        return bool(_agrees(self.values[[row]], values.cumsum(axis=0), (values != 0).cumsum(axis=0), strict=True).any())
+
     def sum_of_rest(self, rows: NDArray[np.intp]) -> Mask:
         """Which of these rows is, strictly, the sum of all the others."""
         values = self.values[rows]

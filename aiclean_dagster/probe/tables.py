@@ -38,12 +38,12 @@ def tables_in(area: Area) -> list[Table]:
 def _is_index(table: Table) -> bool:
     """Whether it lists a workbook's tables or notes."""
     body = table.body
-    if len(body.headers) > 4 or len(body.measures) > 1 or body.profile.date_col is not None:
+    if len(body.headers) > 4 or len(body.measures) > 1:
         return False
     firsts = [(line := body.area.line(at)).cells[line.first] for at in body.profile.sample]
     titles = [line.text for line in body.area.lines(max(0, body.start - 12), body.frame.head.top)]
     references = sum(wording.says("reference", text) for text in firsts)
-    return references * 2 > len(firsts) or any(wording.says("contents", text) for text in titles) and table.rows < 200
+    return table.rows < 200 and (references * 2 > len(firsts) or any(wording.says("contents", text) for text in titles))
 
 
 def _divide(area: Area, cuts: int) -> list[Table]:

@@ -11,6 +11,7 @@ from aiclean_dagster.probe.kinds import Kind
 # Longer tables are data sets, and searching them for a whole would parse every figure.
 _LONGEST_SEARCHED = 2000
 _FEWEST_PARTS = 4
+_LONGEST_FOOT = 6
 
 
 def word_in(line: Line) -> tuple[int, wording.TotalWord] | None:
@@ -41,6 +42,24 @@ def total_signal(body: Body, row: int) -> str | None:
     return "total_word" if _bears_out(body, row, col, word) else None
 
 
+def spare_indicators(body: Body) -> None:
+    """In a list of indicators 资产总计 is one like any other: no such row adds up, and none opens or ends the table."""
+    rows = np.flatnonzero(body.having(RowRole.TOTAL)).tolist()
+    data = np.flatnonzero(body.having(RowRole.DATA))
+    if not rows or len(body) > _LONGEST_SEARCHED or not len(data) or rows[0] < data[0] or rows[-1] > data[-1]:
+        return
+    for row in rows:
+        line = body.line(row)
+        found = word_in(line)
+        if not found or found[1] != ("total", False) or len(line.cells) < len(body.profile.usual):
+            return
+        if not body.sums.values[row].any() or _closes_run(body, row) or not body.area.figured[line.at + 1]:
+            return
+        if body.sums.closes(row, data[data > row].tolist()):
+            return
+    body.settle(rows, "body")
+
+
 def find_wholes(body: Body) -> None:
     """Find a total that has a name of its own, such as 全国, wherever it stands."""
     rows = np.flatnonzero(body.settled_by("body"))
@@ -48,9 +67,9 @@ def find_wholes(body: Body) -> None:
         return
     named = [row for row in rows.tolist() if is_aggregate(body.line(row))]
     for row in named:
-        if body.sums.adds_up(row, rows[rows != row]) or body.sums.adds_up(row, body.run_above(row), strict=True):
+        if body.sums.adds_up(row, rows[rows != row]) or body.sums.closes(row, body.run_above(row)):
             body.settle(row, "adds_up")
-        elif len(named) == 1 and row in (rows[0], rows[-1]) and _outweighs(body, row, rows[rows != row]):
+        elif len(named) == 1 and row in (rows[0], rows[-1]) and body.sums.exceeds(row, rows[rows != row]):
             body.settle(row, "aggregate")
     if not named and len(rows) > _FEWEST_PARTS and not body.having(RowRole.TOTAL).any():
         wholes = rows[body.sums.sum_of_rest(rows)]
@@ -59,17 +78,20 @@ def find_wholes(body: Body) -> None:
 
 
 def find_derived(body: Body) -> None:
-    """Find averages and shares at the foot of the table."""
-    rows = np.flatnonzero(body.having(RowRole.DATA, RowRole.TOTAL))[-6:].tolist()
-    for index in range(len(rows) - 1, 1, -1):
-        if body.role(rows[index]) is RowRole.TOTAL:
-            continue
-        line = body.line(rows[index])
+    """Find averages at the foot of the table, and the shares that follow them or a total."""
+    rows = np.flatnonzero(body.having(RowRole.DATA, RowRole.TOTAL))[2:][-_LONGEST_FOOT:].tolist()
+    derived: list[int] = []
+    closed = False
+    for row in rows:
+        line = body.line(row)
         label = line.cells[line.words[0]] if line.words else ""
-        closed = any(body.role(row) is RowRole.TOTAL for row in rows[max(0, index - 2) : index])
-        if not (wording.is_word("statistic", label) or closed and wording.says("share", label)):
-            return
-        body.settle(rows[index], "derived")
+        if body.role(row) is RowRole.TOTAL:
+            closed = True
+        elif wording.is_word("statistic", label) or closed and wording.says("share", label):
+            derived, closed = [*derived, row], True
+        else:
+            derived, closed = [], False
+    body.settle([row for row in derived if not _is_full_record(body, body.line(row))], "derived")
 
 
 def _bears_out(body: Body, row: int, col: int, word: wording.TotalWord) -> bool:
@@ -87,11 +109,15 @@ def _bears_out(body: Body, row: int, col: int, word: wording.TotalWord) -> bool:
     ]
     above, below = [other for other in near if other < row], [other for other in near if other > row]
     ends_group = row + 1 == len(body) or not body.line(row + 1).figures or body.area.gaps[line.at + 1]
-    return bool(ends_group) or body.sums.exceeds(row, above) or body.sums.exceeds(row, below) or _closes_run(body, row)
+    if ends_group or _closes_run(body, row) or body.sums.closes(row, range(row + 1, min(len(body), row + 200))):
+        return True
+    # A label that recurs, as "Total participants" does for each district, names a measure.
+    rare = len(body) <= _LONGEST_SEARCHED and body.area.equals(col, line.cells[col], body.start, body.stop).sum() < 3
+    return bool(rare) and (body.sums.exceeds(row, above) or body.sums.exceeds(row, below))
 
 
 def _closes_run(body: Body, row: int) -> bool:
-    return len(body) <= _LONGEST_SEARCHED and body.sums.adds_up(row, body.run_above(row), strict=True)
+    return len(body) <= _LONGEST_SEARCHED and body.sums.closes(row, body.run_above(row))
 
 
 def _is_full_record(body: Body, line: Line) -> bool:
@@ -106,14 +132,18 @@ def _outweighs(body: Body, row: int, others: np.ndarray) -> bool:
 
 def _unlabelled_sum(body: Body, row: int, line: Line) -> str | None:
     """A row with no label is a total if it adds up. If it only looks like one, a person is asked."""
-    labels = body.cols_of(Content.TEXT, Content.DATE) or body.cols_of(Content.CODE)[:1]
+    labels = body.labels
     if not labels or any(col in line.cells for col in labels) or not any(col in line.figures for col in body.measures):
         return None
     run = body.run_above(row)
     at_edge = row == 0 or not body.area.figured[line.at + 1 : body.stop][:3].any()
     rest = np.flatnonzero(body.having(RowRole.DATA) & (np.arange(len(body)) != row)) if at_edge else run
+    if body.sums.closes(row, run):
+        return "adds_up"
+    if body.area.under_merge[line.at]:
+        return None
     if body.sums.adds_up(row, run) or body.sums.adds_up(row, rest):
-        return None if body.area.under_merge[line.at] and not body.sums.adds_up(row, run, strict=True) else "adds_up"
+        return "adds_up"
     if at_edge and row and _outweighs(body, row, np.array(rest)) and body.has_cell(labels)[rest].all():
         body.doubts.append(line.no)
     return None
@@ -128,7 +158,6 @@ def kind_of(body: Body, row: int) -> str:
         "subtotal"
         if body.having(RowRole.DATA)[row:].any()
         and body.having(RowRole.DATA)[:row].any()
-        and body.run_above(row)
         and body.sums.adds_up(row, body.run_above(row))
         else "total"
     )

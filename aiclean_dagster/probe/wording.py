@@ -71,7 +71,7 @@ def is_label(text: str) -> bool:
     bare = stem(text)
     if is_period(text) or unit_named(text):
         return True
-    if len(bare) > LABEL_LENGTH or re.search(r"\d{5}|\d月\d+日$", bare):
+    if len(bare) > LABEL_LENGTH or re.search(r"\d{5}|\d月\d+日$|\d号$", bare):
         return False
     lists = words("probe")["labels"]
     tokens = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
