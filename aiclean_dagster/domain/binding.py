@@ -34,6 +34,8 @@ class Binding(Value):
     rank: int = 0
     score: float = 1
     evidence: Text | None = None
+    # The header alone would not have made it, so it holds for a later file only if that file's values agree.
+    by_values: bool = False
 
 
 class Constant(Value):

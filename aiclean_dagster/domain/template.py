@@ -120,6 +120,8 @@ class Template(Value):
     signs: tuple[str, ...] = ()
     # Words in the headers of columns that such a table may have, though no field takes them.
     extras: tuple[str, ...] = ()
+    # It gives way to a more particular template that fits about as well.
+    general: bool = False
 
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)

@@ -7,12 +7,16 @@ from aiclean_dagster.domain.base import Text, say
 from aiclean_dagster.domain.binding import Binding, Role
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import Field, FieldType, Template
-from aiclean_dagster.match.claims import WEAK, Claim, is_split
+from aiclean_dagster.match.claims import MEASURES, Claim, implied_meaning, split_amount
+from aiclean_dagster.match.lexicon import is_decisive, meaning_of
 from aiclean_dagster.match.options import Ask, Feed, Option, options_for
+from aiclean_dagster.match.phrases import foreign_kinds
 from aiclean_dagster.match.witness import Says
 
 Claims = Sequence[tuple[Column, Claim]]
 
+# The score of a column that is bound only because nothing else could be.
+GUESS = 0.25
 _BEAM = 32
 _RIVALS = 2
 
@@ -20,27 +24,42 @@ _RIVALS = 2
 def bind(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> tuple[Binding, ...]:
     """The best bindings of these columns to the template, with rivals for its amount."""
     by_field = defaultdict(list)
-    for column, claim in [*claims, *_by_values_alone(template, columns, claims, ask)]:
+    for column, claim in [*claims, *_unnamed(template, columns, claims, ask)]:
         by_field[claim.field].append((column, claim))
     options = {field: options_for(field, by_field[field.name], ask) for field in template.fields}
     chosen = _drop_needless_guess(_solve(options))
     taken = {name for option in chosen.values() for name in option.columns}
     bindings = []
     for field, option in chosen.items():
-        rivals = _rivals(options[field], taken) if is_split(template, field) else []
+        rivals = _rivals(options[field], taken) if field is split_amount(template) else []
         for rank, one in enumerate([option, *rivals]):
             bindings += [_binding(field, feed, rank) for feed in one.feeds]
     return tuple(bindings)
 
 
-def _by_values_alone(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> Claims:
-    """A column of direction words needs no help from its header."""
+def _unnamed(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> Claims:
+    """Claims that no alias makes: a column of direction words, or the only date or amount that the table has."""
     found = []
-    for field in (field for field in template.fields if field.type == FieldType.DIRECTION):
+    for field in template.fields:
         named = {column.name for column, claim in claims if claim.field == field.name}
-        plain = (one for one in columns if one.name not in named and ask(one.name, "both_ways") == Says.YES)
-        found += [(column, Claim(template.name, field.name, Role.VALUE, 0, "")) for column in plain]
+        if field.type == FieldType.DIRECTION:
+            free = [one for one in columns if one.name not in named and ask(one.name, "both_ways") == Says.YES]
+        elif field.required and not named and field.type in (*MEASURES, FieldType.DATE, FieldType.DATETIME):
+            alike = [column for column in columns if implied_meaning(field) <= meaning_of(column.label)]
+            if not alike and field.type not in MEASURES:
+                alike = [column for column in columns if ask(column.name, "sure_date") == Says.YES]
+            free = alike if len(alike) == 1 else []
+        else:
+            continue
+        guess = Claim(template.name, field.name, Role.VALUE, GUESS, "")
+        found += [(column, guess) for column in free if _is_plain(column.label)]
     return found
+
+
+def _is_plain(label: str) -> bool:
+    """Whether nothing in the header says that the column is about something else."""
+    meaning = meaning_of(label)
+    return not (is_decisive(meaning) or "balance" in meaning or foreign_kinds(label))
 
 
 def _solve(options: Mapping[Field, list[Option]]) -> dict[Field, Option]:
@@ -72,7 +91,11 @@ def _drop_needless_guess(chosen: dict[Field, Option]) -> dict[Field, Option]:
     """Where money in and out have a column each, a vague header is not taken for the direction."""
     if not any(feed.role == Role.IN for option in chosen.values() for feed in option.feeds):
         return chosen
-    return {f: option for f, option in chosen.items() if f.type != FieldType.DIRECTION or option.score > WEAK}
+    return {f: option for f, option in chosen.items() if f.type != FieldType.DIRECTION or _is_named(f, option.feeds[0])}
+
+
+def _is_named(field: Field, feed: Feed) -> bool:
+    return feed.alias not in ("", *field.weak_aliases)
 
 
 def _rivals(options: Sequence[Option], taken: set[str]) -> list[Option]:
@@ -92,12 +115,13 @@ def _binding(field: Field, feed: Feed, rank: int) -> Binding:
         rank=rank,
         score=round(min(feed.score, 1), 3),
         evidence=_evidence(feed),
+        by_values=field.type == FieldType.DIRECTION and not _is_named(field, feed),
     )
 
 
 def _evidence(feed: Feed) -> Text:
     if not feed.alias:
-        return say("Its values are direction words.", "该列的值是表示方向的词。")
+        return say("No other column could be this field.", "没有其他列可能对应此字段。")
     en, zh = f'The header reads as "{feed.alias}"', f"表头与“{feed.alias}”同义"
     if feed.values == Says.YES:
         return say(f"{en}, and the values agree.", f"{zh}，取值也相符。")

@@ -1,18 +1,23 @@
 """Which fields a header may name: an index of every template's labels and aliases, by meaning."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from aiclean_dagster.domain.binding import LearnedAlias, Role
 from aiclean_dagster.domain.names import normalise
 from aiclean_dagster.domain.template import Field, FieldType, Template
 from aiclean_dagster.domain.vocabulary import words
-from aiclean_dagster.match.lexicon import Sense, key_of, listed, readings, sense_of
+from aiclean_dagster.match.lexicon import Sense, is_unknown, listed, meaning_of, readings
+from aiclean_dagster.match.spelling import NearSpellings
 
+# A header that names a field only for want of a better one scores this, or a little less.
 WEAK = 0.6
-_LEARNED = 0.55
-_MEASURES = (FieldType.MONEY, FieldType.DECIMAL)
+MEASURES = (FieldType.MONEY, FieldType.DECIMAL)
+_PART, _LEARNED, _NEAR = 0.7, 0.55, 0.5
+_PARTY = 0.8
+_OUTSHONE = 0.7
 
 
 class Claim(NamedTuple):
@@ -25,96 +30,123 @@ class Claim(NamedTuple):
     alias: str
 
 
-def is_split(template: Template, field: Field) -> bool:
-    """Whether the field is the amount whose sign or side gives the template its direction."""
-    amounts = (one for one in template.fields if one.type in _MEASURES and one.required)
-    return field is next(amounts, None) and any(one.type == FieldType.DIRECTION for one in template.fields)
+def split_amount(template: Template) -> Field | None:
+    """The amount whose sign or side can give the template its direction."""
+    if not any(field.type == FieldType.DIRECTION for field in template.fields):
+        return None
+    amounts = [field for field in template.fields if field.type in MEASURES]
+    return next((field for field in amounts if field.required), next(iter(amounts), None))
+
+
+def implied_meaning(field: Field) -> Sense:
+    return frozenset(words("headers")["implied"].get(field.type, "").split())
 
 
 class Index:
     def __init__(self, templates: Sequence[Template], learned: Sequence[LearnedAlias] = ()) -> None:
         self._by_sense: dict[Sense, list[Claim]] = defaultdict(list)
         self._learned: dict[str, list[Claim]] = defaultdict(list)
-        self._found: dict[str, list[Claim]] = {}
+        self._near: NearSpellings[Claim] = NearSpellings()
+        self.claims = lru_cache(maxsize=16384)(self._claims)
         for template in templates:
-            for field in template.fields:
-                for (sense, role), (score, alias) in _entries(template, field).items():
-                    self._by_sense[sense].append(Claim(template.name, field.name, role, score, alias))
+            self._add(template)
         fields = {(template.name, field.name) for template in templates for field in template.fields}
-        for one in learned:
-            if (one.template, one.field) in fields:
-                self._learned[normalise(one.label)].append(
-                    Claim(one.template, one.field, one.role, _LEARNED, one.label)
-                )
+        for one in (one for one in learned if (one.template, one.field) in fields):
+            self._learned[normalise(one.label)].append(Claim(one.template, one.field, one.role, _LEARNED, one.label))
 
-    def claims(self, label: str) -> list[Claim]:
-        """The best claim of the header on each field, in each role."""
-        if label not in self._found:
-            shipped = self._shipped(label)
-            taken = {claim.template for claim in shipped if claim.score > WEAK}
-            learned = [claim for claim in self._learned.get(normalise(label), ()) if claim.template not in taken]
-            self._found[label] = shipped + learned
-        return self._found[label]
+    def _add(self, template: Template) -> None:
+        for sense, claim in _entries(template):
+            self._by_sense[sense].append(claim)
+        # The vocabulary cannot vary a name that it does not know, so its spelling is all that there is to go by.
+        for field in template.fields if not template.extras else ():
+            for name in filter(None, (field.label, field.label_en, *field.aliases)):
+                if is_unknown(meaning_of(name)):
+                    self._near.add(name, Claim(template.name, field.name, Role.VALUE, _NEAR, name))
 
-    def _shipped(self, label: str) -> list[Claim]:
-        best: dict[tuple[str, str, Role], Claim] = {}
+    def _claims(self, label: str) -> list[Claim]:
+        """The header's best claim on each field, in each role."""
+        claims = self._by_meaning(label)
+        sure = {claim.template for claim in claims if claim.score > WEAK}
+        near = [claim._replace(score=_NEAR + likeness / 10) for claim, likeness in self._near.find(label)]
+        others = [*self._learned.get(normalise(label), ()), *near]
+        return _best([*claims, *(claim for claim in others if claim.template not in sure)])
+
+    def _by_meaning(self, label: str) -> list[Claim]:
+        """What a looser reading names counts for less, or for nothing, beside what a closer one names."""
+        found: list[Claim] = []
         for sense, weight in readings(label):
+            closer = {claim.template: claim for claim in sorted(found, key=lambda claim: claim.score)}
             for claim in self._by_sense.get(sense, ()):
-                key = claim.template, claim.field, claim.role
-                if key not in best or best[key].score < claim.score * weight:
-                    best[key] = claim._replace(score=claim.score * weight)
-        shared = {claim.template for claim in best.values() if claim.role == Role.PART}
-        return [claim for claim in best.values() if claim.role == Role.PART or claim.template not in shared]
+                if score := _beside(claim, closer.get(claim.template)):
+                    found.append(claim._replace(score=score * weight))
+        return found
 
 
-def _entries(template: Template, field: Field) -> dict[tuple[Sense, Role], tuple[float, str]]:
-    """Every key that names the field, with its score and the alias that it comes from. Listed ones prevail."""
-    names = list(_names(field))
-    entries = {(key_of(sense_of(alias)), Role.PART): (WEAK + 0.1, alias) for alias in field.part_of}
-    for alias, score in names:
-        entries.setdefault((key_of(sense_of(alias)), Role.VALUE), (score, alias))
-    split = is_split(template, field)
-    for alias, score in names:
-        for sense, role, weight in _variants(key_of(sense_of(alias)), field, alias == field.label, split):
-            if sense and (role == Role.VALUE or score > WEAK):
-                entries.setdefault((sense, role), (score * weight, alias))
-    return entries
+def _beside(claim: Claim, closer: Claim | None) -> float:
+    if closer is None or (closer.score <= WEAK < claim.score):
+        return claim.score
+    return 0 if closer.role == Role.PART or claim.score <= WEAK else claim.score * _OUTSHONE
 
 
-def _names(field: Field) -> Iterator[tuple[str, float]]:
-    own = [name for name in (field.label, field.label_en) if name and name not in field.aliases]
-    for place, alias in enumerate([*own[:1], *field.aliases, *own[1:], field.name]):
-        yield alias, 0.85 + 0.15 * 0.9**place
+def _best(claims: Iterable[Claim]) -> list[Claim]:
+    return list({claim[:3]: claim for claim in sorted(claims, key=lambda claim: claim.score)}.values())
+
+
+@lru_cache(maxsize=64)
+def _entries(template: Template) -> list[tuple[Sense, Claim]]:
+    """Every key that names one of the template's fields. What is listed prevails over what is implied."""
+    names = [(field, *name) for field in template.fields for name in _names(field)]
+    found = [(meaning_of(alias), field, role, score, alias) for field, alias, role, score in names]
+    spoken_for = {sense for sense, *_ in found}
+    amount = split_amount(template)
+    found += [
+        (sense, field, role, score * weight, alias)
+        for field, alias, listed_role, score in names
+        for sense, role, weight in (_variants(alias, field, field is amount) if listed_role == Role.VALUE else ())
+        if (sense not in spoken_for if role == Role.VALUE else score > WEAK)
+    ]
+    found.sort(key=lambda entry: entry[3])
+    best = {(sense, field.name, role): (score, alias) for sense, field, role, score, alias in found if sense}
+    return [(sense, Claim(template.name, field, role, *rest)) for (sense, field, role), rest in best.items()]
+
+
+def _names(field: Field) -> Iterator[tuple[str, Role, float]]:
+    """The label comes first, unless the aliases give it a place among them."""
+    placed = set(map(meaning_of, field.aliases + field.weak_aliases))
+    own = ["" if meaning_of(name) in placed else name for name in (field.label, field.label_en, field.name)]
+    for place, alias in enumerate(filter(None, (own[0], *field.aliases, *own[1:]))):
+        yield alias, Role.VALUE, 0.85 + 0.15 * 0.9**place
     for place, alias in enumerate(field.weak_aliases):
-        yield alias, WEAK - 0.005 * min(place, 8)
+        yield alias, Role.VALUE, WEAK - 0.005 * min(place, 8)
+    for alias in field.part_of:
+        yield alias, Role.PART, _PART
 
 
-def _variants(sense: Sense, field: Field, is_label: bool, split: bool) -> Iterator[tuple[Sense, Role, float]]:
+def _variants(alias: str, field: Field, has_sides: bool) -> Iterator[tuple[Sense, Role, float]]:
     """What else an alias implies: itself with or without its type's word, its sides, its payer and its payee."""
-    implied = {words("headers")["implied"].get(field.type, "")} - {""}
-    bare = sense - implied
+    sense, implied = meaning_of(alias) - listed("faint"), implied_meaning(field)
     forms = [(sense, 1.0), (sense | implied, 0.98)]
-    if bare - listed("soft") - {"number", "name"}:
-        forms.append((bare, WEAK if field.type != FieldType.DIRECTION else 0.9))
+    if _is_telling(sense - implied):
+        forms.append((sense - implied, 0.9 if field.type == FieldType.DIRECTION or is_unknown(sense) else WEAK))
+    if alias == field.label and _is_telling(sense - listed("soft")):
+        forms.append((sense - listed("soft"), WEAK))
     for form, weight in forms:
         yield form, Role.VALUE, weight
         if "other" in form:
-            yield from _parties(form - {"other"}, weight)
-    if is_label and (plain := sense - listed("soft")) - {"number", "name"}:
-        yield plain, Role.VALUE, WEAK
-    if split and not sense & {"in", "out", "pay"}:
+            yield from _parties(form - {"other"}, weight * _PARTY)
+    if has_sides and sense.isdisjoint({"in", "out", "pay"}):
         for role in (Role.IN, Role.OUT):
-            for side in _role_words(role):
-                yield sense | {side}, role, 1
-                yield bare | {side}, role, 0.99
+            for side in words("headers")["sides"][role]:
+                yield from ((sense | {side}, role, 1), (sense - implied | {side}, role, 0.99))
+
+
+def _is_telling(sense: Sense) -> bool:
+    return bool(sense - listed("soft") - {"number", "name"})
 
 
 def _parties(rest: Sense, weight: float) -> Iterator[tuple[Sense, Role, float]]:
+    """A verb names a party only with something after it: 付款账号 does, and 付款 does not."""
     for role in (Role.SENDER, Role.RECEIVER):
-        nouns, verbs = _role_words(role)[:2], _role_words(role)[2:]
-        for party in nouns + (verbs if rest else []):
-            yield rest | {party}, role, weight * 0.8
-
-
-def _role_words(role: Role) -> list[str]:
-    return words("headers")["roles"][role].split()
+        lists = words("headers")["parties"][role]
+        for party in lists["nouns"] + (lists["verbs"] if rest else []):
+            yield rest | {party}, role, weight

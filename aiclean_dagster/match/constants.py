@@ -7,7 +7,7 @@ from functools import cached_property
 from aiclean_dagster.domain.binding import Constant
 from aiclean_dagster.domain.block import Caption
 from aiclean_dagster.domain.template import Field, FieldType, Template
-from aiclean_dagster.match.lexicon import Sense, key_of, readings, sense_of
+from aiclean_dagster.match.lexicon import Sense, meaning_of, readings, sense_of
 from aiclean_dagster.match.witness import fits, is_blank, kind_of
 
 _NOT_THE_OWNERS = {"other", "payer", "payee", "remark", "details", "summary"}
@@ -27,7 +27,7 @@ class CaptionReader:
         found: dict[Sense, tuple[Field, int]] = {}
         for field in self._template.fields:
             for place, label in enumerate(field.captions if declared else _own_labels(field)):
-                found.setdefault(key_of(sense_of(label)), (field, place))
+                found.setdefault(meaning_of(label), (field, place))
         return found
 
     def constants(self, captions: Sequence[Caption], bound: Collection[str]) -> tuple[Constant, ...]:
@@ -52,5 +52,5 @@ def _own_labels(field: Field) -> tuple[str, ...]:
 
 
 def _is_value(field: Field, value: str) -> bool:
-    kind = kind_of(field)
+    kind = kind_of(field) if field.type != FieldType.DIRECTION else None
     return bool(value) and not is_blank(value) and value.lower() not in _ANY and (not kind or fits(kind, value))

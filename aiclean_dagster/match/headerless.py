@@ -1,4 +1,4 @@
-"""Names the columns of a statement that has no header, when its running balance proves what they are."""
+"""Names the columns of a statement from its values alone, when its running balance proves what they are."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,8 +15,9 @@ Figures = list[Decimal | None]
 _ROWS = 60
 _MOST_FIGURE_COLUMNS = 6
 _FEWEST_STEPS, _HOLDING_SHARE = 2, 0.8
+_SYMBOL = r"[^\w\s.,+()-]"
 _FIGURE = re.compile(
-    r"([-+(]?)(?:[^\w\s.,+-]|[A-Z]{3})? ?([-+]?)(\d[\d,.' ]{0,18}?)(?:[.,](\d{1,2}))? ?[^\w\s.,+)-]?([-)]?)"
+    rf"([-+(]?)(?:{_SYMBOL}|[A-Z]{{3}})? ?([-+]?)(\d[\d,.' ]{{0,18}}?)(?:[.,](\d{{1,2}}))? ?{_SYMBOL}?([-)]?)"
 )
 
 
@@ -29,10 +30,12 @@ class Proof(NamedTuple):
 def infer_labels(table: FlatTable, columns: Sequence[Column], witness: Witness) -> dict[str, str]:
     """A header for each column that the values identify; none at all without a date, text and proven amounts."""
     dates = [column.name for column in columns if witness.says(column.name, "sure_date") == Says.YES]
+    if not dates:
+        return {}
     figures = _figure_columns(table, [column for column in columns if column.name not in dates])
     others = [column.name for column in columns if column.name not in (*dates, *figures)]
     texts = [name for name in others if witness.says(name, "words") == Says.YES]
-    if not dates or not texts or len(figures) > _MOST_FIGURE_COLUMNS:
+    if not texts or len(figures) > _MOST_FIGURE_COLUMNS:
         return {}
     proofs = sorted(_proofs(figures), key=lambda proof: -proof.steps)
     if not proofs or any(proof.steps == proofs[0].steps and proof.parts != proofs[0].parts for proof in proofs):

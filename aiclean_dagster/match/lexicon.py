@@ -1,6 +1,7 @@
 """Reads a header as a set of meanings, so that its wording, word order, script and slips do not matter."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -21,6 +22,10 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]{2})(?=\d)")
 _WORD = re.compile(r"[^\W_]+|#")
 _BRACKETED = re.compile(r"\([^()]*\)")
 _PARTS = re.compile(r"[/|\n]")
+_LATIN_WORDS = re.compile(r"[A-Za-z][A-Za-z .'/-]{2,}")
+_EITHER_WAY = re.compile(r"(收)[(/](付)\)?")
+_BEYOND_LATIN = "\u0370"
+_MOST_SOFT = 5
 _LONGEST_PHRASE = 9
 _LONGEST_HEADER = 120
 _TYPO_FROM_LENGTH = 6
@@ -54,18 +59,19 @@ def sense_of(text: str) -> Sense:
     """The meanings of all of the text's words."""
     text = _CAMEL.sub(" ", simplified(text[:_LONGEST_HEADER])).casefold()
     text = re.sub(rf"(?<=[{_HAN}])\s+(?=[{_HAN}])", "", text)
+    text = _EITHER_WAY.sub(r"\1\2", text)
     found = [meaning for run in _RUNS.findall(text) for meaning in _meanings(run)]
     return frozenset(found + ["and"] * ("/" in text or "&" in text))
 
 
-def is_unknown(sense: Sense) -> bool:
+def is_unknown(sense: Iterable[str]) -> bool:
     return any(meaning.startswith(UNKNOWN) for meaning in sense)
 
 
 def _meanings(run: str) -> list[str]:
     if _HAS_HAN.match(run):
         return _chinese(run)
-    found = [word if word > "\u036f" and word[0] > "\u036f" else anyascii(word) for word in _WORD.findall(run)]
+    found = [anyascii(word) if word[0] < _BEYOND_LATIN else word for word in _WORD.findall(run)]
     meanings: list[str] = []
     while found:
         size = next((n for n in range(min(len(found), 4), 1, -1) if "".join(found[:n]) in _lexicon()), 1)
@@ -76,17 +82,27 @@ def _meanings(run: str) -> list[str]:
 
 def _chinese(run: str) -> list[str]:
     """Cut the run into words, leaving as little unknown as can be; a word may have one same-sounding slip."""
-    best: list[tuple[float, list[str]]] = [(0, [])]
+    best: list[tuple[int, list[tuple[str, str | None]]]] = [(0, [])]
     for end in range(1, len(run) + 1):
-        cost, meanings = best[end - 1]
-        options = [(cost + 10, [*meanings, UNKNOWN + run[end - 1]])]
+        cost, pieces = best[end - 1]
+        options = [(cost + 10, [*pieces, (run[end - 1], None)])]
         for start in range(max(0, end - _LONGEST_PHRASE), end):
             piece = run[start:end]
             word = piece if piece in _lexicon() else _homophone(piece)
             if word:
-                options.append((best[start][0] + (1 if word == piece else 6), [*best[start][1], *_lexicon()[word]]))
+                options.append((best[start][0] + (1 if word == piece else 6), [*best[start][1], (piece, word)]))
         best.append(min(options, key=lambda option: option[0]))
-    return best[-1][1]
+    return _without_chance_words(best[-1][1])
+
+
+def _without_chance_words(pieces: list[tuple[str, str | None]]) -> list[str]:
+    """The pieces' meanings. A lone character beside an unknown one, as 进 in 十六进制, is not taken for a direction."""
+    meanings: list[str] = []
+    for n, (piece, word) in enumerate(pieces):
+        known = _lexicon()[word] if word else ()
+        by_chance = len(piece) == 1 and not all(other for _, other in pieces[max(0, n - 1) : n + 2])
+        meanings += known if word and not (by_chance and known in (("in",), ("out",))) else [UNKNOWN + piece]
+    return meanings
 
 
 @lru_cache(maxsize=65536)
@@ -135,9 +151,14 @@ def _by_shortening() -> dict[str, str]:
     return {short: word for word in _lexicon() if len(word) >= _TYPO_FROM_LENGTH for short in _shortened(word)}
 
 
-def key_of(sense: Sense) -> Sense:
+def _key_of(sense: Sense) -> Sense:
     """The sense as it is looked up: a date and a time are both a moment."""
     return sense - {"date", "time"} | {"when"} if sense & {"date", "time"} else sense
+
+
+@lru_cache(maxsize=65536)
+def meaning_of(text: str) -> Sense:
+    return _key_of(sense_of(text))
 
 
 @lru_cache(maxsize=16384)
@@ -145,32 +166,37 @@ def readings(label: str) -> tuple[Reading, ...]:
     """The keys under which a header may be found, best first."""
     weights: dict[Sense, float] = {}
     for sense, weight in _senses(label):
-        soft = sorted(sense & listed("soft"))
+        soft = sorted(sense & listed("soft"))[:_MOST_SOFT]
         for dropped in (group for size in range(len(soft) + 1) for group in combinations(soft, size)):
-            key = key_of(sense.difference(dropped))
+            key = _key_of(sense.difference(dropped))
             weights[key] = max(weights.get(key, 0), weight - 0.002 * len(dropped))
     return tuple(sorted((Reading(*item) for item in weights.items() if item[0]), key=lambda one: -one.weight))
 
 
 def _senses(label: str) -> list[Reading]:
-    """The whole header; then it without its translation or its brackets, and each of its alternatives."""
+    """The header as it stands; and if it is in two languages, each of them, the English last."""
     text = simplified(label[:_LONGEST_HEADER])
-    found = [Reading(sense_of(text), 1)]
-    chinese = re.sub(r"[A-Za-z][A-Za-z .'/-]{2,}", "", text)
+    found = _with_less(text, 1)
+    chinese = _LATIN_WORDS.sub("", text)
     if chinese != text and _HAS_HAN.search(text):
-        english = sense_of(re.sub(rf"[{_HAN}]", "", text))
-        if is_unknown(sense_of(chinese)) and not _decisive(sense_of(chinese) - english):
-            found.append(Reading(english, 0.85))
-        text = chinese
-        found.append(Reading(sense_of(text), 0.995))
-    whole, bare = sense_of(text), _BRACKETED.sub("", text)
-    kept = [_BRACKETED.sub(lambda note: note[0] if _decisive(sense_of(note[0])) else "", text)]
-    parts = [bare, *_PARTS.split(bare)]
-    pieces = zip([*kept, *parts], (0.98, 0.97, 0.86, *[0.85] * len(parts)), strict=False)
-    return found + [Reading(sense_of(part), weight) for part, weight in pieces if not _decisive(whole - sense_of(part))]
+        found += _with_less(chinese, 0.995)
+        english = sense_of(_HAS_HAN.sub("", text))
+        if not is_decisive(sense_of(chinese) - english):
+            found.append(Reading(english, 0.84))
+    return found
 
 
-def _decisive(ignored: Sense) -> bool:
+def _with_less(text: str, weight: float) -> list[Reading]:
+    """The whole text; then the text without the notes in its brackets, and each of its alternatives."""
+    bare = _BRACKETED.sub("", text)
+    noted = _BRACKETED.sub(lambda note: note[0] if is_decisive(sense_of(note[0])) else "", text)
+    first, *others = _PARTS.split(bare)
+    shorter = {**dict.fromkeys(others, 0.85), first: 0.86, bare: 0.97, noted: 0.98, text: 1}
+    kept = (part for part in shorter if not is_decisive(sense_of(text) - sense_of(part)))
+    return [Reading(sense_of(part), weight * shorter[part]) for part in kept]
+
+
+def is_decisive(ignored: Sense) -> bool:
     """Whether these meanings change what a column is. A legend that names both directions does not."""
     both = {"in", "out"}
     return bool((ignored - both if both <= ignored else ignored) & listed("decisive"))

@@ -10,7 +10,7 @@ from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.names import normalise
 from aiclean_dagster.domain.template import Field, FieldType
 from aiclean_dagster.match.claims import WEAK, Claim
-from aiclean_dagster.match.lexicon import sense_of
+from aiclean_dagster.match.lexicon import meaning_of, sense_of
 from aiclean_dagster.match.witness import Says, kind_of
 
 # Whether the named column holds a kind of value.
@@ -68,22 +68,31 @@ def _feed(field: Field, column: Column, claim: Claim, ask: Ask) -> Feed | None:
     values = ask(column.name, None if claim.role == Role.PART else kind_of(field))
     score: float | None = claim.score
     if field.type == FieldType.DIRECTION:
-        score = _direction_score(column, claim, values, ask)
+        score = _direction_score(field, column, claim, values, ask)
     elif values == Says.NO:
         is_time = field.type == FieldType.DATETIME and ask(column.name, "clock") == Says.YES
         score = claim.score if is_time else None
+    elif field.captions and _may_be_anyones(column) and ask(column.name, "varied") == Says.YES:
+        score = None
     elif values == Says.NOTHING and claim.role == Role.VALUE:
         score = claim.score * _EMPTY
     return Feed(column, claim.role, score, claim.alias, values) if score else None
 
 
-def _direction_score(column: Column, claim: Claim, values: Says, ask: Ask) -> float | None:
+def _may_be_anyones(column: Column) -> bool:
+    """European banks head the other party's account with a bare IBAN. The owner's would not change from row to row."""
+    return meaning_of(column.label) - {"iban"} == {"account", "number"} and column.label.isascii()
+
+
+def _direction_score(field: Field, column: Column, claim: Claim, values: Says, ask: Ask) -> float | None:
     """A header that plainly says direction may have codes under it; a vague one needs direction words."""
     if values == Says.YES:
         return _PLAIN_DIRECTION + claim.score / 10
     if values == Says.NO_ROWS:
         return claim.score
     if claim.score <= WEAK or ask(column.name, "figure") == Says.YES:
+        return None
+    if values == Says.NO and not field.required and ask(column.name, "words") == Says.YES:
         return None
     return claim.score * (_EMPTY if values == Says.NOTHING else 0.8)
 
@@ -103,13 +112,16 @@ def _moments(feeds: list[Feed], ask: Ask) -> Iterator[Option]:
         if ask(name, "plain_clock") == Says.YES or feed.values == Says.NO or feed.role == Role.TIME:
             continue
         timed = ask(name, "timed") == Says.YES
-        dated = "date" in sense_of(feed.column.label)
-        if feed not in clocks or not any("date" in sense_of(other.column.label) for other in feeds):
+        if feed not in clocks or not any(_is_day_of(other, feed) for other in feeds):
             yield Option(feed.score + (0.02 if timed else 0), (feed._replace(role=Role.VALUE),))
         for clock in clocks:
-            if not timed and clock is not feed and (dated or feed not in clocks) and _same_event(feed, clock):
+            if not timed and feed not in clocks and _same_event(feed, clock):
                 halves = feed._replace(role=Role.DATE), clock._replace(role=Role.TIME)
                 yield Option(feed.score + 0.01 * clock.score, halves)
+
+
+def _is_day_of(day: Feed, clock: Feed) -> bool:
+    return "date" in sense_of(day.column.label) and _same_event(day, clock)
 
 
 def _is_clock(feed: Feed, ask: Ask) -> bool:
@@ -120,5 +132,6 @@ def _is_clock(feed: Feed, ask: Ask) -> bool:
 
 
 def _same_event(day: Feed, clock: Feed) -> bool:
-    """The time of posting does not belong with the date of the trade."""
-    return day.alias == clock.alias or "posted" not in sense_of(clock.column.label) - sense_of(day.column.label)
+    """The time of posting does not belong with the date of the trade. With no rows, only a like header is trusted."""
+    ours, theirs = ("posted" in sense_of(feed.column.label) for feed in (day, clock))
+    return ours == theirs or (ours and clock.values != Says.NO_ROWS)

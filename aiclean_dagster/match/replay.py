@@ -2,22 +2,31 @@
 
 from collections.abc import Sequence
 
-from aiclean_dagster.domain.binding import Binding, KnownLayout, Match
+from aiclean_dagster.domain.binding import Binding, KnownLayout, Match, Role
 from aiclean_dagster.domain.layout import Column, FlatTable, Layout
 from aiclean_dagster.domain.names import fingerprint, header_keys, normalise
-from aiclean_dagster.domain.template import Template
+from aiclean_dagster.domain.template import FieldType, Template
+from aiclean_dagster.match.options import Ask
+from aiclean_dagster.match.witness import Says, kind_of
 
 
 def bindable(layout: Layout) -> list[Column]:
     return [column for column in layout.columns if not column.aside]
 
 
+def unit_of(layout: Layout) -> str | None:
+    return layout.unit.name if layout.unit else None
+
+
+def has_header(layout: Layout) -> bool:
+    return any(column.label.strip() for column in bindable(layout) if column.source_cols)
+
+
 def fingerprint_of(layout: Layout) -> str | None:
     """A unit that a column takes from a row under its header counts as part of the header."""
-    columns = bindable(layout)
-    if not any(column.label for column in columns if column.source_cols):
+    if not has_header(layout):
         return None
-    return fingerprint([_with_unit(column) for column in columns], layout.unit and layout.unit.name)
+    return fingerprint([_with_unit(column) for column in bindable(layout)], unit_of(layout))
 
 
 def _with_unit(column: Column) -> str:
@@ -42,3 +51,17 @@ def recall(known: KnownLayout, template: Template, columns: Sequence[Column]) ->
     if not all(binding.column in names and binding.field in fields for binding in known.bindings):
         return None
     return tuple(binding.model_copy(update={"column": names[binding.column]}) for binding in known.bindings)
+
+
+def denied(template: Template, bindings: Sequence[Binding], ask: Ask) -> bool:
+    """Whether the values deny a binding that the template cannot do without, or one that earlier values made."""
+    for binding in bindings:
+        field = template.field(binding.field)
+        if binding.rank or binding.role in (Role.TIME, Role.PART):
+            continue
+        if field.type == FieldType.DIRECTION:
+            if binding.by_values and ask(binding.column, kind_of(field)) in (Says.NO, Says.UNSURE):
+                return True
+        elif field.required and ask(binding.column, kind_of(field)) == Says.NO:
+            return True
+    return False

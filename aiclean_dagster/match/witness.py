@@ -52,11 +52,14 @@ def is_blank(cell: str) -> bool:
     return cell.lower() in _blanks()
 
 
+@lru_cache(maxsize=1024)
+def _is_direction(cell: str) -> bool:
+    # A cell may give the word twice, as in 贷 Cr, or after its code, as in 1-借.
+    found = re.findall(r"[a-z]+|[\u3400-\u9fff]+|^\+$", normalise(cell[:_LONGEST_CELL]))
+    return bool(found) and _directions().issuperset(found)
+
+
 def fits(kind: str, cell: str) -> bool:
-    if kind == "direction":
-        # A cell may give the word twice, as in 贷 Cr, or after its code, as in 1-借.
-        found = re.findall(r"[a-z+]+|[\u3400-\u9fff]+", normalise(cell[:_LONGEST_CELL]))
-        return bool(found) and _directions().issuperset(found)
     return _pattern(kind).fullmatch(cell, 0, _LONGEST_CELL) is not None
 
 
@@ -85,7 +88,19 @@ class Witness:
         cells = self.sample(column)
         if not cells:
             return Says.NOTHING
-        if kind == "both_ways":
-            return Says.YES if 1 < len(cells) <= _MOST_WAYS and all(fits("direction", c) for c in cells) else Says.NO
+        if kind == "varied":
+            return Says.YES if len(cells) > max(2, min(self._rows.num_rows, _SAMPLE) // 3) else Says.NO
+        if kind in ("direction", "both_ways"):
+            return self._on_direction(column, cells, unnamed=kind == "both_ways")
         share = sum(fits(kind, cell) for cell in cells) / len(cells)
         return Says.YES if share >= _MOST else Says.NO if share <= _FEW else Says.UNSURE
+
+    def _on_direction(self, column: str, cells: set[str], *, unnamed: bool) -> Says:
+        """Yes only if every row has a direction word. With no header to help, it takes two, and not mere letters."""
+        if unnamed and not (1 < len(cells) <= _MOST_WAYS and all(len(cell.encode()) > 1 for cell in cells)):
+            return Says.NO
+        if not all(map(_is_direction, cells)):
+            return Says.UNSURE if not unnamed and any(map(_is_direction, cells)) else Says.NO
+        if self._rows.num_rows > _SAMPLE * 2:
+            cells = {cell for cell in self._rows[column].unique().to_pylist() if cell and not is_blank(cell)}
+        return Says.YES if all(map(_is_direction, cells)) else Says.UNSURE
