@@ -2,7 +2,7 @@
 
 import typer
 
-from aiclean_dagster.cli import cases, cleaning, listing, reviewing, serving, templates
+from aiclean_dagster.cli import cases, cleaning, listing, model, reviewing, serving, templates
 
 app = typer.Typer(
     name="aiclean",
@@ -12,7 +12,7 @@ app = typer.Typer(
     # A traceback with local variables would print case data.
     pretty_exceptions_enable=False,
 )
-for module in (cleaning, reviewing, listing, serving, cases, templates):
+for module in (cleaning, reviewing, listing, serving, cases, templates, model):
     app.add_typer(module.app)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from aiclean_dagster.cli.common import AsJson, Case, open_home, plain_errors, print_json
+from aiclean_dagster.cli.model import print_prompts
 
 app = typer.Typer()
 
@@ -15,6 +16,7 @@ Passwords = Annotated[
     list[str] | None,
     typer.Option("--password", envvar="AICLEAN_PASSWORD", help="For protected workbooks and zips; may be repeated."),
 ]
+ShowPrompt = Annotated[bool, typer.Option("--prompt", help="Print what a model would be sent, and send nothing.")]
 
 
 def _broken(case: str) -> dict[str, object]:
@@ -46,7 +48,7 @@ def run(paths: Paths, case: Case = "default", password: Passwords = None, as_jso
 
 
 @app.command()
-def inspect(paths: Paths, password: Passwords = None, as_json: AsJson = False) -> None:
+def inspect(paths: Paths, password: Passwords = None, prompt: ShowPrompt = False, as_json: AsJson = False) -> None:
     """Judge files as `run` would, and store nothing."""
     with plain_errors(as_json, **_broken("default")), TemporaryDirectory() as staging:
         from aiclean_dagster.pipeline.reading import reading
@@ -55,6 +57,9 @@ def inspect(paths: Paths, password: Passwords = None, as_json: AsJson = False) -
             from aiclean_dagster.cli import display
             from aiclean_dagster.pipeline import inspecting, report
 
+            if prompt:
+                print_prompts(inspecting.prompts(open_home(), started.files(), Path(staging)), as_json)
+                return
             with display.Progress(len(started.items), quiet=as_json) as progress:
                 jobs = inspecting.inspect(open_home(), "default", started.files(progress.file_read), Path(staging))
         if as_json:

@@ -61,7 +61,7 @@ class Batch:
             stack.push(self._note_failure)
             stack.enter_context(self.home.hold(self.case, self._wait_seconds))
             shelf = Shelf(stack.enter_context(self.home.files.scratch()))
-            self._judge = Judge(knowledge.recall(self.home), shelf)
+            self._judge = Judge.of(self.home, knowledge.recall(self.home), shelf)
             self._stack = stack.pop_all()
         return self
 

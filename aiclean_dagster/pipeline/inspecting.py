@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from aiclean_dagster.domain.base import say
 from aiclean_dagster.domain.grid import Grid
@@ -23,11 +24,25 @@ from aiclean_dagster.store.home import Home
 def inspect(home: Home, case: str, files: Sequence[ReadFile], staged_in: Path) -> list[Job]:
     """The jobs that a run would end with. The files were read into `staged_in`, a folder outside the home."""
     found, works = unjudged(case, files, FileStore(staged_in))
-    Judge(knowledge.recall(home, read_only=True), Shelf(staged_in)).judge(works)
+    Judge.of(home, knowledge.recall(home, read_only=True), Shelf(staged_in), read_only=True).judge(works)
     for work in works:
         if work.open:
             work.job.status, work.job.reason = JobStatus.SKIP if work.skip else JobStatus.SUCCESS, work.skip
     return found
+
+
+def prompts(home: Home, files: Sequence[ReadFile], staged_in: Path) -> list[dict[str, Any]]:
+    """The messages with which a run would open its questions to a model, one set for each new layout."""
+    from aiclean_dagster.pipeline.consulting import Consultant
+
+    _, works = unjudged("default", files, FileStore(staged_in))
+    judge = Judge(knowledge.recall(home, read_only=True), Shelf(staged_in))
+    judge.structure(works)
+    judge.match(works)
+    return [
+        {"file": job.file_name, "sheet": job.sheet_name, "block_no": job.block_no, "messages": prompt.messages}
+        for job, prompt in Consultant(home, judge.knowledge, read_only=True).prompts(works)
+    ]
 
 
 def unjudged(case: str, files: Sequence[ReadFile], store: FileStore) -> tuple[list[Job], list[Work]]:

@@ -1,6 +1,7 @@
 """Judging: from a probed block to a conclusion about it. Nothing is stored here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Self
 
 from aiclean_dagster.domain.base import say
 from aiclean_dagster.domain.binding import Match
@@ -8,9 +9,11 @@ from aiclean_dagster.domain.decision import OWN_TABLE, Decision, Option, Questio
 from aiclean_dagster.domain.rule import Verified
 from aiclean_dagster.domain.status import Exit, JobStatus, MatchedBy, TemplateStatus, Tier
 from aiclean_dagster.domain.template import LearnedTemplate, Template
+from aiclean_dagster.match import Matcher
 from aiclean_dagster.pipeline.knowledge import Knowledge
 from aiclean_dagster.pipeline.shelf import Shelf
 from aiclean_dagster.pipeline.work import Work, guarded, waves
+from aiclean_dagster.store.home import Home
 from aiclean_dagster.structure import straighten
 from aiclean_dagster.verify import Task, verify
 
@@ -24,6 +27,17 @@ class Judge:
         self.knowledge = knowledge
         self.shelf = shelf
         self.matcher = knowledge.matcher()
+        self._consult: Callable[[Sequence[Work], Matcher], None] | None = None
+
+    @classmethod
+    def of(cls, home: Home, knowledge: Knowledge, shelf: Shelf, *, read_only: bool = False) -> Self:
+        """A judge that consults the home's model, if one is configured."""
+        judge = cls(knowledge, shelf)
+        if home.settings.model:
+            from aiclean_dagster.pipeline.consulting import Consultant
+
+            judge._consult = Consultant(home, knowledge, read_only=read_only).consult
+        return judge
 
     def judge(self, works: Sequence[Work]) -> None:
         for stage in (self.structure, self.match, self.rule, self.verify):
@@ -48,6 +62,8 @@ class Judge:
                     work.job.match = self.matcher.decided(work.table(), decision.template, decision.bindings)
                 else:
                     work.job.match = self.matcher.match(work.table())
+        if self._consult:
+            self._consult(_tables(works), self.matcher)
 
     def rule(self, works: Sequence[Work]) -> None:
         """Settle what each rule is made from: the target, and the hints remembered for the layout."""
@@ -116,6 +132,8 @@ class Judge:
     def _doubt(self, work: Work) -> Question | None:
         """Why the match alone holds the block back, if it does."""
         target = work.target
+        if work.question:
+            return work.question
         if rivals := _match(work).rivals:
             return self._choice(
                 "template", "More than one template fits. Which is it?", "有多个模板都符合，请选择一个。", rivals

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from aiclean_dagster.domain.advice import Advice
 from aiclean_dagster.domain.base import Text
 from aiclean_dagster.domain.block import Block
-from aiclean_dagster.domain.decision import Decision
+from aiclean_dagster.domain.decision import Decision, Question
 from aiclean_dagster.domain.grid import Grid
 from aiclean_dagster.domain.job import Job
 from aiclean_dagster.domain.layout import FlatTable
@@ -36,6 +37,9 @@ class Work:
     verified: Callable[[], Verified] = _not_yet  # type: ignore[assignment]
     target: Template | None = None
     hints: tuple[Hint, ...] = ()
+    # What a model said of its layout, and what a person must be asked because of that.
+    advice: Advice | None = None
+    question: Question | None = None
     cells: int = 0
     # Why it has no rows to load, if it has none.
     skip: Text | None = None

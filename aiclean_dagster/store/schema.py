@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from aiclean_dagster.domain.advice import Advice
 from aiclean_dagster.domain.base import Finding, Text
 from aiclean_dagster.domain.binding import Binding, LearnedAlias, Match
 from aiclean_dagster.domain.block import Block
@@ -210,6 +211,22 @@ job = _table(
     sa.Column("llm_seconds", sa.Float, nullable=False),
     sa.UniqueConstraint("case_id", "file_id", "sheet_id", "block_no", "ver"),
     sa.Index("ix_ai_clean_job_status", "case_id", "status"),
+)
+
+advice = _table(
+    "ai_clean_advice",
+    "What a model said about a job's layout; it is in force until the job's block is reverted",
+    sa.Column("job_id", sa.ForeignKey("ai_clean_job.id", ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("key", sa.Text, nullable=False, index=True, comment="A digest of the model, the library and the layout"),
+    sa.Column("advice", Json(Advice), nullable=False),
+)
+
+embedding = _table(
+    "ai_clean_embedding",
+    "The vectors of templates' masked headers, by embedding model",
+    sa.Column("model", sa.Text, nullable=False, index=True),
+    sa.Column("text_md5", sa.Text, nullable=False),
+    sa.Column("vector", Json(list[float]), nullable=False),
 )
 
 switch = _table(
