@@ -56,7 +56,7 @@ def after_run(home: Home, cases: Sequence[str]) -> Iterator[dg.AssetCheckResult 
 def _audit(
     spec: dg.AssetCheckSpec, look: Callable[[Home, str], list[Text]], home: Home, cases: Sequence[str]
 ) -> dg.AssetCheckEvaluation:
-    problems = [f"{case}: {problem}" for case in cases for problem in look(home, case)]
+    problems = [f"{case}: {problem}" for case in cases for problem in audit.attempt(look, home, case)]
     metadata: dict[str, Any] = {
         "cases": ", ".join(cases),
         "problems": len(problems),

@@ -12,7 +12,7 @@ from dagster._core.storage.tags import PARTITION_NAME_TAG
 from aiclean_dagster.defs import partitions
 from aiclean_dagster.domain.settings import Settings
 from aiclean_dagster.pipeline import dispatch, shift
-from aiclean_dagster.pipeline.batch import Batch
+from aiclean_dagster.pipeline.batch import STEPS, Batch
 from aiclean_dagster.pipeline.shift import Shift
 from aiclean_dagster.store import sheets
 from aiclean_dagster.store.home import Home
@@ -60,8 +60,9 @@ def _sheets_to_do(home: Home, instance: dg.DagsterInstance, run: dg.DagsterRun) 
     if BATCH_TAG in run.tags:
         with home.read() as db:
             asked.update(sheets.touched_by(db, int(run.tags[BATCH_TAG])))
-    from_failure = run.is_resume_retry or "dagster/is_asset_resume_retry" in run.tags
-    return shift.left_over(home, sorted(asked)) if from_failure else sorted(asked)
+    # Re-execution from failure leaves out the steps that passed, but what they made went with their process.
+    resumed = run.parent_run_id and f"sheets.{STEPS[0]}" not in (run.step_keys_to_execute or ())
+    return shift.left_over(home, sorted(asked)) if resumed else sorted(asked)
 
 
 def tagged_keys(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[str]:

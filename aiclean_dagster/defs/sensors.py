@@ -13,7 +13,7 @@ from dagster._core.storage.dagster_run import NOT_FINISHED_STATUSES
 
 from aiclean_dagster.defs import checks, events, partitions
 from aiclean_dagster.defs.dispatching import TICK_SECONDS
-from aiclean_dagster.domain.base import Busy
+from aiclean_dagster.domain.base import Busy, Refusal
 from aiclean_dagster.pipeline import catalog, digest, inbox
 from aiclean_dagster.store import sheets
 from aiclean_dagster.store.home import Home
@@ -64,7 +64,10 @@ def _news(home: Home, instance: dg.DagsterInstance, case: str) -> list[Any]:
         return []
     sheet_ids = [one.sheet.id for one in told]
     partitions.register(home, instance, sheet_ids, known)
-    tables = events.of_case(home, case, sheet_ids) if known else []
+    tables = []
+    # The checks report a case file that cannot be opened.
+    with suppress(Refusal):
+        tables = events.of_case(home, case, sheet_ids)
     return [*map(events.of_sheet, told), *tables, *checks.evaluate(home, known)]
 
 

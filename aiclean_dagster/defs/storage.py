@@ -122,7 +122,9 @@ class HomeStorage(DagsterStorage, ConfigurableClass):
         self._events.reindex_events()
         self._events.reindex_assets()
         with _ddl_transaction(engine) as db:
-            MigrationContext.configure(db).stamp(ScriptDirectory(str(files("dagster") / "_core/storage/alembic")), "head")
+            MigrationContext.configure(db).stamp(
+                ScriptDirectory(str(files("dagster") / "_core/storage/alembic")), "head"
+            )
 
     @property
     def run_storage(self) -> Any:

@@ -77,11 +77,11 @@ def tree_asset(templates: Sequence[Template]) -> dg.AssetsDefinition:
         partitions_def=partitions.BY_CASE,
         check_specs=[checks.COUNTS],
     )
-    def govern_tree(context: dg.AssetExecutionContext, home: dg.ResourceParam[Home]) -> dg.MaterializeResult[None]:
+    def govern_tree(context: dg.AssetExecutionContext, home: dg.ResourceParam[Home]) -> Iterator[Any]:
         case = context.partition_key
         with home.hold(case):
             settling.govern_case(home, case)
-            counted = checks.as_result(checks.tree_counts(home, [case]))
-            return dg.MaterializeResult(metadata=events.tree_metadata(home, case), check_results=[counted])
+            yield dg.MaterializeResult(metadata=events.tree_metadata(home, case))
+            yield checks.as_result(checks.tree_counts(home, [case]))
 
     return govern_tree

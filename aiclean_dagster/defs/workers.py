@@ -1,5 +1,6 @@
 """Where the daemon's runs are carried out: in a process on this machine, or on Celery workers."""
 
+import multiprocessing
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -34,6 +35,11 @@ def celery_launcher(broker: str, inst_data: ConfigurableClassData | None = None)
     return CeleryRunLauncher("dagster", broker, backend, inst_data=inst_data)
 
 
+def _allow_children(**_: object) -> None:
+    """Celery's pool processes are daemonic, and such a process may not start the ones that read files."""
+    multiprocessing.current_process().daemon = False
+
+
 def work(home: Home, name: str, runs: int) -> None:
     """Serve the broker's queue until stopped. Each run has a new process, so it sees the newest tables."""
     if not home.settings.broker_url:
@@ -43,9 +49,11 @@ def work(home: Home, name: str, runs: int) -> None:
         )
     os.environ.update(child_environment(home))
     app = celery_launcher(home.settings.broker_url.get_secret_value()).celery
+    from celery.signals import worker_process_init
     from dagster_celery.tasks import create_execute_job_task
 
     create_execute_job_task(app)
+    worker_process_init.connect(_allow_children)
     # A run is acknowledged as it starts; one fetched ahead of time would wait while another worker is idle.
     app.conf.worker_disable_prefetch = True
     options = [f"--hostname={name}@%h", f"--concurrency={runs}", "--max-tasks-per-child=1", "--prefetch-multiplier=1"]

@@ -46,8 +46,10 @@ class Shift:
         """Add the batch; when the stack closes it is told what broke it, if anything did."""
 
         def leave() -> None:
-            error = self.errors.get(batch.id)
-            batch.__exit__(type(error) if error else None, error, None)
+            if error := self.errors.get(batch.id):
+                batch.__exit__(type(error), error, error.__traceback__)
+            else:
+                batch.__exit__(None, None, None)
 
         with self.home.write() as db:
             batches.set_run(db, batch.id, run_id)

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from aiclean_dagster.defs import definitions, partitions, runs
 from aiclean_dagster.defs.events import SHEETS
 from aiclean_dagster.defs.instance import open_instance
-from aiclean_dagster.defs.resources import RANGE_END, RANGE_START
+from aiclean_dagster.defs.resources import RANGE_END, RANGE_START, process_home
 from aiclean_dagster.pipeline import cleaning, intake
 
 
@@ -32,7 +32,9 @@ class Control:
 
     def tick(self, name="waiting_sheets"):
         defs = definitions.defs()
-        with dg.build_sensor_context(self.instance, self._cursors.get(name), definitions=defs) as context:
+        with dg.build_sensor_context(
+            self.instance, self._cursors.get(name), resources={"home": process_home()}
+        ) as context:
             result = defs.resolve_sensor_def(name).evaluate_tick(context)
         self._cursors[name] = result.cursor
         for event in result.asset_events:
@@ -65,7 +67,7 @@ class Control:
     def statuses(self):
         """MATERIALIZED, FAILED, IN_PROGRESS or None, by sheet id."""
         keys = self.instance.get_dynamic_partitions(partitions.SHEET)
-        found = self.instance.get_status_by_partition(SHEETS, keys, partitions.BY_SHEET)
+        found = self.instance.get_status_by_partition(SHEETS, keys, partitions.BY_SHEET) or dict.fromkeys(keys)
         return {int(key): status and status.value for key, status in found.items()}
 
     def metadata(self, key, partition):

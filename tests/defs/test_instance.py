@@ -3,7 +3,6 @@ import sys
 from pathlib import Path
 
 import dagster as dg
-from alembic.script import ScriptDirectory
 
 from aiclean_dagster.defs import definitions
 from aiclean_dagster.defs.instance import CONFIG, WORKSPACE, dagster_home, open_instance
@@ -41,8 +40,8 @@ def test_the_default_instance_reports_to_nobody_and_queues_by_case(control):
 
 
 def test_new_storage_needs_none_of_dagsters_migrations(control):
-    newest = ScriptDirectory("dagster:_core/storage/alembic").get_current_head()
-    assert control.instance.run_storage.alembic_version() == (newest, newest)
+    stamped, newest = control.instance.run_storage.alembic_version()
+    assert stamped == newest
     control.instance.upgrade()
 
 

@@ -73,12 +73,13 @@ def test_a_gap_in_the_balance_shows_in_its_check(project, control):
 
 def test_lost_rows_fail_the_checks_until_the_table_is_rebuilt(project, control):
     [job] = control.run(project.write("stock.csv", stock_list()))
-    whole = project.sql(f"SELECT COLUMNS(c -> c NOT LIKE '%id' AND c <> 'create_time') FROM {job.table_name}")
+    rows = f"SELECT * EXCLUDE (id, ai_job_id, create_time) FROM {job.table_name} ORDER BY row_no"
+    whole = project.sql(rows)
     project.sql(f"DELETE FROM {job.table_name} WHERE row_no = 3; INSERT INTO {job.table_name} (id) VALUES (-1)")
     control.run(project.write("march.csv", statement()))
     assert control.failing_checks() == {"rows_accounted_for"}
     assert control.materialize(job.table_name, "default").success
-    assert project.sql(f"SELECT COLUMNS(c -> c NOT LIKE '%id' AND c <> 'create_time') FROM {job.table_name}") == whole
+    assert project.sql(rows) == whole
 
 
 def test_a_dropped_table_is_rebuilt_from_the_stored_file(project, control):
@@ -156,6 +157,13 @@ def test_a_refusal_reaches_the_caller_as_itself_and_fails_the_run(project, contr
     assert raised.value is refusal
     assert list(control.statuses().values()) == ["FAILED"]
     assert project.meta("SELECT stage FROM ai_clean_batch") == [("FAILED",)]
+
+
+def test_a_fault_of_ours_is_recorded_on_the_batch_with_its_place(project, control, monkeypatch):
+    break_learned_loads(monkeypatch, ValueError())
+    control.add(project.write("stock.csv", stock_list()))
+    assert not control.launch(control.tick()[0]).success
+    assert "ValueError at test_runs.py" in project.meta("SELECT reason FROM ai_clean_batch")[0][0]
 
 
 def test_no_cell_reaches_the_event_log(project, control, monkeypatch):

@@ -13,7 +13,7 @@ from aiclean_dagster.store.home import Home
 from tests.defs.control import sheet_job
 from tests.project import ambiguous_statement, statement, stock_list
 
-EXACT = [["姓名", "证件号码"], ["测试甲", "11010519491231002X"]]
+EXACT = [["姓名", "身份证号", "性别", "出生日期"], ["测试甲", "11010519491231002X", "女", "1949-12-31"]]
 KILLED_RUN = """
 import os, sys
 from aiclean_dagster.cli import main
