@@ -41,6 +41,7 @@ GREATEST_PACKING = 500
 SHEETS = Limit(2_000, "sheets in a workbook", "工作簿的工作表数")
 ROWS = Limit(50_000_000, "rows in a sheet", "工作表的行数")
 COLUMNS = Limit(4_096, "filled columns in a sheet", "工作表的非空列数")
+RECORD_CELLS = Limit(20_000, "cells in a line of a text file", "文本文件单行的单元格数")
 CELLS = Limit(200_000_000, "cells in a file", "单个文件的单元格数")
 # A grid has a place for every filled row in every filled column, so cells along a diagonal cost their square.
 GAPS = Limit(20_000_000, "empty cells between scattered values", "零散数据之间的空单元格数")

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aiclean_dagster.sheets.archives import Item, unpack
-from aiclean_dagster.sheets.encodings import decode
 
 if TYPE_CHECKING:
     from aiclean_dagster.domain.grid import Grid
 
-__all__ = ["Item", "decode", "read", "unpack"]
+__all__ = ["Item", "read", "unpack"]
 
 
 def read(path: Path, name: str, passwords: Sequence[str] = ()) -> list["Grid"]:

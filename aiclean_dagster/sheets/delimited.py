@@ -1,8 +1,4 @@
-"""csv, tsv and other delimited text, a block of lines at a time.
-
-Arrow's csv reader wants every line to have the same number of cells, and lets an unclosed quote swallow the lines
-after it. So the cells are cut out here, by array operations on the bytes.
-"""
+"""csv, tsv and other delimited text. Arrow splits it, a block of lines at a time."""
 
 import re
 from collections.abc import Iterator
@@ -12,30 +8,29 @@ from typing import NamedTuple, TextIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from aiclean_dagster.domain import limits
 from aiclean_dagster.domain.base import BadInput
-from aiclean_dagster.sheets.arrays import PIECE_BYTES, Ints, in_parallel, joined, runs, slices
+from aiclean_dagster.sheets.arrays import PIECE_BYTES, Ints, Mask, byte_lengths, in_parallel, strings, to_mask
 from aiclean_dagster.sheets.cells import Cells
 from aiclean_dagster.sheets.draft import Sheet
 from aiclean_dagster.sheets.oddities import Oddity
-from aiclean_dagster.sheets.quotes import NEWLINE, QUOTE, UNCLOSED, are_regular, mend
 from aiclean_dagster.sheets.separators import Dialect, dialect_of
 
 _SAMPLE_LENGTH = 1 << 17
-_STATED_SEPARATOR = re.compile(r'"?sep=([\t -/:-@|~^])"?[,;\t]*\n', re.IGNORECASE)
+_STATED_SEPARATOR = re.compile(r'"?sep=([\t !#-/:-@|~^])"?[,;\t]*\n', re.IGNORECASE)
 # DOS ended a file with Ctrl-Z, and some exports fill their last block with zeros.
 _FILLER = "\x1a\0\n"
 
 
-class _Block(NamedTuple):
-    """Whole records with regular quoting."""
+class _Records(NamedTuple):
+    """Whole records: their bytes, their cells column after column, and how many cells and lines each has."""
 
     data: bytes
-    quotes: Ints
-    record_ends: Ints
-    first_row: int
-    is_last: bool
+    text: pa.Array
+    widths: Ints
+    lines: Ints
 
 
 def read_delimited(file: TextIO, sheet: Sheet) -> None:
@@ -44,89 +39,127 @@ def read_delimited(file: TextIO, sheet: Sheet) -> None:
     if stated := _STATED_SEPARATOR.match(sample):
         sample = sample[stated.end() :]
     dialect = dialect_of(sample, stated[1] if stated else None)
-    in_parallel(partial(_read_block, dialect, sheet), _blocks(file, sample, dialect.separator))
+    if widths := in_parallel(partial(_add, dialect, sheet), _blocks(file, sample, dialect)):
+        sheet.oddities.note(Oddity.EXTRA_CELLS, _overfull(np.concatenate(widths), dialect.usual_width) + 1)
 
 
-def _blocks(file: TextIO, text: str, separator: bytes) -> Iterator[_Block]:
+def _blocks(file: TextIO, text: str, dialect: Dialect) -> Iterator[tuple[int, _Records]]:
+    """The records in blocks, each with its first row's number. One that a block's end cuts goes to the next."""
     carried, row = b"", 1
     while text:
         text += (line_end := file.readline(limits.ROW_BYTES.most + 1))
-        limits.ROW_BYTES.check(max(len(line_end), len(carried)))
+        limits.ROW_BYTES.check(len(line_end))
         if not (following := file.read(PIECE_BYTES // 2)):
             text = text.rstrip(_FILLER) + "\n"
-        block = _whole_records(carried + text.encode(), separator, row, is_last=not following)
-        carried = block.data[block.record_ends[-1] + 1 :] if len(block.record_ends) else block.data
-        if len(block.record_ends):
-            yield block
-        text, row = following, row + len(block.record_ends)
+        data = carried + text.encode().replace(b"\0", b"")
+        records = _split(_unpadded(data, dialect.separator), dialect)
+        yield row, records
+        text, row = following, row + len(records.widths)
         limits.ROWS.check(row - 1)
+        carried = _after_lines(data, records.lines.sum())
+        if carried and (not following or len(carried) > limits.ROW_BYTES.most):
+            raise _stray_quote(row)
 
 
-def _whole_records(data: bytes, separator: bytes, row: int, is_last: bool) -> _Block:
-    quotes = _find(data, QUOTE)
-    if len(quotes) and not are_regular(np.frombuffer(data, np.uint8), quotes, separator[0]):
-        data = mend(data, separator, is_last)
-        quotes = _find(data, QUOTE)
-    return _Block(data, quotes, _unquoted(_find(data, NEWLINE), quotes), row, is_last)
+def _unpadded(data: bytes, separator: str) -> bytes:
+    """The lines less the spaces, tabs and `=` around quoted cells, for which Arrow would not see the quotes."""
+    edge, pad = re.escape(separator) + r"\n", "[{}]".format(" \t".replace(separator, ""))
+    if b'"' not in data or not _matches(pa.array([data]), f'(^|[{edge}])({pad}|=)+"|"{pad}+[{edge}]')[0]:
+        return data
+    quoted = f'(?<![^{edge}]){pad}*+=?("(?:[^"]++|"")*+")(?:{pad}++(?=[{edge}]))?'
+    return b"".join(re.split(quoted.encode(), data))
 
 
-def _find(data: bytes, byte: int) -> Ints:
-    return np.flatnonzero(np.frombuffer(data, np.uint8) == byte) if byte in data else np.empty(0, np.intp)
+def _split(data: bytes, dialect: Dialect) -> _Records:
+    """The whole records in these lines."""
+    # The last record is this added empty line, or else one that an open quote has drawn it into.
+    table = _parse(data + b"\n", dialect.separator, dialect.usual_width)[:-1]
+    text = pa.concat_arrays([column.combine_chunks() for column in table.columns])
+    shape = table.num_columns, table.num_rows
+    widths = to_mask(text.is_valid()).reshape(shape).sum(axis=0, dtype=np.int32)
+    text = text.fill_null("")
+    # Arrow gives an empty line as many cells as the table has columns.
+    widths[~byte_lengths(text).reshape(shape).any(axis=0)] = 0
+    lines = np.ones(len(table), np.intp)
+    if b'"' in data and data.count(b"\n") > len(table):
+        lines += pc.count_substring(text, "\n").to_numpy().reshape(shape).sum(axis=0)
+    return _Records(data, text, widths, lines)
 
 
-def _unquoted(positions: Ints, quotes: Ints) -> Ints:
-    return positions[np.searchsorted(quotes, positions) & 1 == 0] if len(quotes) else positions
+def _parse(data: bytes, separator: str, width: int) -> pa.Table:
+    """Arrow pads short records with nulls but rejects long ones, so those call for a second, wider reading."""
+    limits.RECORD_CELLS.check(width)
+    limits.GAPS.check(data.count(b"\n") * width - len(data) * limits.GAPS_ALLOWED_PER_CELL)
+    widths = set()
+
+    def too_long(record: csv.InvalidRow) -> str:
+        widths.add(record.actual_columns)
+        return "skip"
+
+    table = csv.read_csv(
+        pa.py_buffer(data),
+        csv.ReadOptions(use_threads=False, block_size=len(data), column_names=[str(col) for col in range(width)]),
+        csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            pad_short_rows=True,
+            invalid_row_handler=too_long,
+        ),
+        csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+    )
+    return _parse(data, separator, max(widths)) if widths else table
 
 
-def _read_block(dialect: Dialect, sheet: Sheet, block: _Block) -> None:
-    data = np.frombuffer(block.data, np.uint8, block.record_ends[-1] + 1)
-    ends = _unquoted(np.flatnonzero((data == dialect.separator[0]) | (data == NEWLINE)), block.quotes)
-    starts = np.append(0, ends[:-1] + 1)
-    widths = np.diff(np.searchsorted(ends, block.record_ends), prepend=-1)
-    record, step = runs(widths)
-    rows = record + block.first_row
-    if len(block.quotes):
-        quoted = data.take(starts) == QUOTE
-        unclosed = data.take(starts + quoted) == UNCLOSED
-        # An unclosed quote is an ordinary character only if its line then has the usual number of cells.
-        doubtful = unclosed & (widths.take(record) != dialect.usual_width)
-        # At the very end, it marks a file that was cut short.
-        doubtful[-1] |= unclosed[-1] and block.is_last
-        if doubtful.any():
-            raise _unclosed(rows[doubtful][0])
-        sheet.oddities.note(Oddity.STRAY_QUOTES, rows[unclosed])
-        starts, ends = starts + quoted + unclosed, ends - quoted
-    sheet.oddities.note(Oddity.EXTRA_CELLS, _overfull(widths, dialect.usual_width) + block.first_row)
-    sheet.add([Cells(rows, step + 1, _text(block, starts, ends, dialect))])
+def _after_lines(data: bytes, count: int) -> bytes:
+    left = data.count(b"\n") - count
+    return b"\n".join(data.rsplit(b"\n", left + 1)[-left - 1 :]) if left else b""
 
 
-def _text(block: _Block, starts: Ints, ends: Ints, dialect: Dialect) -> pa.Array:
-    text = slices(block.data, starts, ends)
-    content = joined(text)
-    if b"\n" in content:
-        _check_line_breaks(block, dialect)
-    if b'"' in content:
-        text = pc.replace_substring(text, '""', '"')
-    return pc.replace_substring(text, "\0", "") if b"\0" in content else text
+def _add(dialect: Dialect, sheet: Sheet, block: tuple[int, _Records]) -> Ints:
+    """Add the records to the sheet, and return their widths."""
+    first_row, records = block
+    if count := len(records.widths):
+        if b'"' in records.data and len(garbled := _garbled(records, dialect)):
+            raise _stray_quote(first_row + garbled[0])
+        cols, rows = np.divmod(np.arange(len(records.text), dtype=np.int32), count)
+        sheet.add([Cells(rows + first_row, cols + 1, records.text)])
+    return records.widths
 
 
-def _check_line_breaks(block: _Block, dialect: Dialect) -> None:
-    """Refuse a quoted cell whose lines are themselves records: two stray quotes have paired up across them."""
-    line_ends = _find(block.data[: block.record_ends[-1] + 1], NEWLINE)
-    separators = np.diff(np.searchsorted(_find(block.data, dialect.separator[0]), line_ends), prepend=0)
-    record = np.searchsorted(block.record_ends, line_ends)
-    lines = np.bincount(record)
-    full_lines = np.bincount(record, separators >= dialect.usual_width - 1)
-    exact_lines = np.bincount(record, separators == dialect.usual_width - 1)
-    swallowed = np.flatnonzero((exact_lines > 1) & (full_lines > 0.8 * lines))
-    if len(swallowed) and dialect.usual_width > 2:
-        raise _unclosed(swallowed[0] + block.first_row)
+def _garbled(records: _Records, dialect: Dialect) -> Ints:
+    """The records in which a stray quote has joined lines, or has joined or parted cells."""
+    if not len(odd := np.flatnonzero((records.lines > 1) | (records.widths != dialect.usual_width))):
+        return odd
+    line_starts = np.append(0, np.flatnonzero(np.frombuffer(records.data, np.uint8) == ord("\n")) + 1)
+    first_lines = np.append(0, records.lines.cumsum())
+    lines = strings(records.data, line_starts[: first_lines[-1] + 1])
+    parts = pc.count_substring(lines, dialect.separator).to_numpy() + 1
+    full_lines = np.add.reduceat(parts >= dialect.usual_width, first_lines[:-1], dtype=int)
+    exact_lines = np.add.reduceat(parts == dialect.usual_width, first_lines[:-1], dtype=int)
+    # Two stray quotes can pair up and follow the rules, but the lines between them still look like records.
+    paired = (exact_lines > 1) & (full_lines > 0.8 * records.lines) & (dialect.usual_width > 2)
+    # A title such as `"March" report` breaks the rules, and does no harm.
+    at_risk = (records.lines > 1) | (full_lines > 0) | (parts[first_lines[:-1]] != records.widths)
+    proper = _follow_the_rules(strings(records.data, line_starts[first_lines]).take(odd), dialect.separator)
+    return odd[paired[odd] | (at_risk[odd] & ~proper)]
 
 
-def _unclosed(row: int) -> BadInput:
+def _follow_the_rules(records: pa.Array, separator: str) -> Mask:
+    """Whether each cell that opens with a quote also ends with one, and doubles those inside it."""
+    separator = re.escape(separator)
+    cell = f'("([^"]|"")*"|([^"{separator}\n][^{separator}\n]*)?)'
+    return _matches(records, f"^{cell}({separator}{cell})*\n$")
+
+
+def _matches(text: pa.Array, pattern: str) -> Mask:
+    return to_mask(pc.match_substring_regex(text, pattern))
+
+
+def _stray_quote(row: int) -> BadInput:
     return BadInput(
-        f"a quotation mark in row {row} is never closed, so its cells cannot be told apart. Close or remove it.",
-        f"第 {row} 行有未闭合的引号，无法分清单元格。请补上或删去该引号。",
+        f"a quotation mark in row {row} is unpaired, so its cells cannot be told apart. Close, double or remove it.",
+        f"第 {row} 行有不成对的引号，无法分清单元格。请补全或删去该引号。",
     )
 
 

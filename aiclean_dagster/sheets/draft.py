@@ -1,23 +1,27 @@
 """A workbook while it is being read. Every format's reader fills one in, and it makes the grids."""
 
 import threading
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xlrd import error_text_from_code
 
 from aiclean_dagster.domain import limits
 from aiclean_dagster.domain.grid import Grid, SheetFacts
 from aiclean_dagster.sheets.arrays import joined
 from aiclean_dagster.sheets.cells import Band, Cells, distinct, lay_out, stack
+from aiclean_dagster.sheets.looks import Look
 from aiclean_dagster.sheets.merges import drop_copies
+from aiclean_dagster.sheets.numbers import rendered
 from aiclean_dagster.sheets.oddities import HIDDEN_SHEET, Oddities, Oddity
 
 ONLY_SHEET = "Sheet1"
 LAST_COLUMN = 16_384
+BOOLEANS = ("FALSE", "TRUE")
 _BATCH_CELLS = 50_000
-_BATCH_LENGTH = 4 * limits.MB
 # ="0012" keeps Excel from reading a code as a number.
 _TEXT_GUARD = r'^\s*="([^"]*)"\s*$'
 
@@ -26,6 +30,7 @@ class Book:
     """The sheets of one file, held together to the limits of a file."""
 
     def __init__(self) -> None:
+        self.from_1904 = False
         self._sheets: list[Sheet] = []
         self._cells = self._text_bytes = 0
         self._lock = threading.Lock()
@@ -62,36 +67,44 @@ class Sheet:
         self._hidden_cols = np.zeros(LAST_COLUMN + 1, bool)
         self._numeric_cols: set[int] = set()
         self._bands: list[Band] = []
-        self._waiting: dict[bool, list[tuple[int, int, str]]] = {False: [], True: []}
-        self._waiting_length = 0
+        # Cells that came one by one: texts by whether they are numeric, and numbers by their look.
+        self._texts: dict[bool, list[tuple[int, int, str]]] = defaultdict(list)
+        self._numbers: dict[Look, list[tuple[int, int, float]]] = defaultdict(list)
+        self._waiting = self._last_row = 0
 
     def hide_cols(self, first: int, last: int) -> None:
         self._hidden_cols[first : last + 1] = True
 
     def put(self, row: int, col: int, text: str, numeric: bool = False) -> None:
         """Add one cell, for the formats that are read cell by cell."""
-        self._waiting[numeric].append((row, col, text))
-        self._waiting_length += len(text) + _BATCH_LENGTH // _BATCH_CELLS
+        self._make_room(row)
+        self._texts[numeric].append((row, col, text))
 
-    @property
-    def is_batch_full(self) -> bool:
-        return self._waiting_length > _BATCH_LENGTH
+    def put_number(self, row: int, col: int, value: float, look: Look) -> None:
+        self._make_room(row)
+        self._numbers[look].append((row, col, value))
 
-    def end_row(self) -> None:
-        if self.is_batch_full:
-            self.add(self.take_waiting())
+    def put_code(self, row: int, col: int, code: int, is_error: bool) -> None:
+        """Add an error or a boolean, which the binary formats store as a byte."""
+        self.put(row, col, error_text_from_code.get(code, "#VALUE!") if is_error else BOOLEANS[bool(code)])
 
-    def take_waiting(self) -> list[Cells]:
-        """The cells that were `put`, for a reader that has more to add to the same rows."""
-        groups = []
-        for numeric, cells in self._waiting.items():
-            if cells:
-                rows, cols, text = zip(*cells, strict=True)
-                self.book.expect(len(cells), self._waiting_length)
-                groups.append(Cells(np.array(rows), np.array(cols), pa.array(text, pa.string()), numeric))
-                cells.clear()
-        self._waiting_length = 0
-        return groups
+    def _make_room(self, row: int) -> None:
+        if self._waiting >= _BATCH_CELLS and row != self._last_row:
+            self.add(self._take_waiting())
+        self._waiting += 1
+        self._last_row = row
+
+    def _take_waiting(self) -> Iterator[Cells]:
+        self._waiting = 0
+        while self._texts:
+            numeric, texts = self._texts.popitem()
+            rows, cols, text = zip(*texts, strict=True)
+            self.book.expect(len(text), sum(map(len, text)))
+            yield Cells(np.array(rows), np.array(cols), pa.array(text, pa.string()), numeric)
+        while self._numbers:
+            look, numbers = self._numbers.popitem()
+            rows, cols, values = zip(*numbers, strict=True)
+            yield from rendered(np.array(rows), np.array(cols), np.array(values, float), look, self.book.from_1904)
 
     def add(self, parts: Iterable[Cells]) -> None:
         """Add many cells. It is fastest when each call brings whole rows."""
@@ -111,7 +124,7 @@ class Sheet:
         self._bands.append(band)
 
     def grid(self) -> Grid:
-        self.add(self.take_waiting())
+        self.add(self._take_waiting())
         table = stack(self._bands)
         merged = self._ranges()
         if len(merged) and len(table):

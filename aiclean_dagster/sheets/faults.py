@@ -16,8 +16,8 @@ def not_a_spreadsheet() -> BadInput:
 
 def unknown_encoding() -> BadInput:
     return BadInput(
-        "its text is damaged, or is not all in UTF-8, UTF-16, GB18030 or Windows-1252. Save it again as UTF-8.",
-        "文字已损坏，或编码不全是 UTF-8、UTF-16、GB18030、Windows-1252 中的一种。请另存为 UTF-8。",
+        "it is not a spreadsheet, or its text is damaged or in an unknown encoding. Save it as xlsx or UTF-8 csv.",
+        "这不是表格文件，或其文字已损坏、编码无法识别。请另存为 xlsx 或 UTF-8 编码的 csv。",
     )
 
 

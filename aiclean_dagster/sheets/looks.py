@@ -1,12 +1,12 @@
 """What a number format makes of a stored number: a plain figure, a padded code, a date, a time or a duration."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     NUMBER = auto()
     DATE = auto()
     DATETIME = auto()

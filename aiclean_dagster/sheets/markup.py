@@ -59,7 +59,7 @@ class Section:
             if cut := self._last_boundary(data):
                 yield self._plain(data[:cut])
             data = self._extended(data[cut:])
-        # Reading to the end is also what makes the zip check its checksum.
+        # Reading to the end is also what makes the stream check its checksum.
         self.after = data + self._stream.read(limits.DOCUMENT_BYTES.most + 1)
         limits.DOCUMENT_BYTES.check(len(self.after) - len(data))
 
@@ -74,6 +74,7 @@ class Section:
 
     def _extended(self, data: bytes) -> bytes:
         limits.ROW_BYTES.check(len(data))
+        limits.UNPACKED_BYTES.check(self._stream.tell())
         if not (more := self._stream.read(max(PIECE_BYTES, len(data)))):
             raise EOFError("an element is missing or never ends")
         return data + more

@@ -1,7 +1,7 @@
 """Stored numbers as text: plain decimals at Excel's 15 digits, padded codes, dates, times and durations."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from aiclean_dagster.sheets.arrays import Floats, Ints, Mask, take, to_arrow
 from aiclean_dagster.sheets.cells import Cells
-from aiclean_dagster.sheets.looks import PLAIN, Kind, Look
+from aiclean_dagster.sheets.looks import Kind, Look
 
 DIGITS = 15
 # Below this, a float holds every whole number exactly, so a 16-digit card number keeps its last digit.
@@ -57,50 +57,38 @@ def decimal_text(stored: float | str) -> str:
     return format(Decimal(f"{value:.{DIGITS}g}"), "f")
 
 
-class Styles:
-    """A workbook's cell styles, as far as they decide what its numbers mean."""
+def rendered(rows: Ints, cols: Ints, values: Floats, look: Look, from_1904: bool) -> Iterator[Cells]:
+    """Numbers of one look as text cells, in groups."""
+    if look.kind is not Kind.NUMBER:
+        timed = _is_timed(values, look, from_1904)
+        for at, text in _timed(values[timed], look, from_1904):
+            yield Cells(rows[timed][at], cols[timed][at], text)
+        rows, cols, values = rows[~timed], cols[~timed], values[~timed]
+    for at, text in _decimals(values, look.width):
+        yield Cells(rows[at], cols[at], text, numeric=True)
 
-    def __init__(self, looks: Sequence[Look], from_1904: bool) -> None:
-        places = {look: place for place, look in enumerate(dict.fromkeys([PLAIN, *looks]))}
-        self._looks = list(places)
-        # The last entry serves any style that the workbook does not define.
-        self._look_of_style = np.array([*(places[look] for look in looks), 0])
-        self._from_1904 = from_1904
 
-    def render(self, rows: Ints, cols: Ints, values: Floats, styles: Ints) -> Iterator[Cells]:
-        """These numbers as text cells, in groups."""
-        looks = self._look_of_style.take(styles, mode="clip")
-        for place in np.flatnonzero(np.bincount(looks)):
-            look = self._looks[place]
-            group = np.flatnonzero(looks == place)
-            if look.kind is not Kind.NUMBER:
-                timed = self._is_timed(values[group], look)
-                moments, group = group[timed], group[~timed]
-                for at, text in self._timed(values[moments], look):
-                    yield Cells(rows[moments[at]], cols[moments[at]], text)
-            for at, text in _decimals(values[group], look.width):
-                yield Cells(rows[group[at]], cols[group[at]], text, numeric=True)
+def _is_timed(days: Floats, look: Look, from_1904: bool) -> Mask:
+    """Which values the look can show. Any other, such as 20240301 under a date format, stays a number."""
+    if look.kind is Kind.DURATION:
+        return np.abs(days) <= _LAST_DAY
+    return ((days >= 0) if look.kind is Kind.TIME or from_1904 else (days > 0)) & (days < _LAST_DAY + 1)
 
-    def _is_timed(self, days: Floats, look: Look) -> Mask:
-        """Which values the look can show. Any other, such as 20240301 under a date format, stays a number."""
-        if look.kind is Kind.DURATION:
-            return np.abs(days) <= _LAST_DAY
-        return ((days >= 0) if look.kind is Kind.TIME or self._from_1904 else (days > 0)) & (days < _LAST_DAY + 1)
 
-    def _timed(self, days: Floats, look: Look) -> Texts:
-        step = 1 if look.milliseconds else 1000
-        ms = np.rint(days * (_DAY_MS // step)).astype(np.int64) * step
-        first_date = {Kind.DURATION: np.inf, Kind.TIME: _LONGEST_SPAN_DAYS}.get(look.kind, 0 if self._from_1904 else 1)
-        dated = days >= first_date
-        if len(at := np.flatnonzero(~dated)):
-            yield at, _clock(ms[at], look)
-        shift = _DAYS_1900_TO_1904 if self._from_1904 else days < _FALSE_LEAP_DAY
-        ms = ms + (np.asarray(shift, np.int64) - _UNIX_EPOCH_DAY) * _DAY_MS
-        with_time = (ms % _DAY_MS != 0) | (look.kind is Kind.DATETIME)
-        if len(at := np.flatnonzero(dated & ~with_time)):
-            yield at, to_arrow((ms[at] // _DAY_MS).astype(np.int32)).view(pa.date32()).cast(pa.string())
-        if len(at := np.flatnonzero(dated & with_time)):
-            yield at, _timestamps(ms[at], look)
+def _timed(days: Floats, look: Look, from_1904: bool) -> Texts:
+    step = 1 if look.milliseconds else 1000
+    ms = np.rint(days * (_DAY_MS // step)).astype(np.int64) * step
+    first_date = {Kind.DURATION: np.inf, Kind.TIME: _LONGEST_SPAN_DAYS}.get(look.kind, 0 if from_1904 else 1)
+    dated = days >= first_date
+    if len(at := np.flatnonzero(~dated)):
+        yield at, _clock(ms[at], look)
+    shift = _DAYS_1900_TO_1904 if from_1904 else days < _FALSE_LEAP_DAY
+    ms = ms + (np.asarray(shift, np.int64) - _UNIX_EPOCH_DAY) * _DAY_MS
+    with_time = (ms % _DAY_MS != 0) | (look.kind is Kind.DATETIME)
+    if len(at := np.flatnonzero(dated & ~with_time)):
+        yield at, to_arrow((ms[at] // _DAY_MS).astype(np.int32)).view(pa.date32()).cast(pa.string())
+    if len(at := np.flatnonzero(dated & with_time)):
+        yield at, _timestamps(ms[at], look)
 
 
 def _timestamps(ms: Ints, look: Look) -> pa.Array:
@@ -121,34 +109,15 @@ def _decimals(values: Floats, width: int) -> Texts:
     if not len(values):
         return
     size = np.abs(values)
-    whole = (size < _EXACT) & (values == np.rint(values))
-    if len(at := np.flatnonzero(whole)):
+    done = (size < _EXACT) & (values == np.rint(values))
+    if len(at := np.flatnonzero(done)):
         text = to_arrow(values[at].astype(np.int64)).cast(pa.string())
         yield at, pc.utf8_zero_fill(text, width) if width else text
-    if len(at := np.flatnonzero(~whole & (size >= _MAGNITUDES[0]) & (size < _MAGNITUDES[-1] * 9))):
+    if len(at := np.flatnonzero(~done & (size >= _MAGNITUDES[0]) & (size < _MAGNITUDES[-1] * 9))):
         factor = _FACTORS[np.searchsorted(_MAGNITUDES, size[at], side="right")]
-        yield at, to_arrow(_rounded_product(values[at], factor) / factor).cast(pa.string())
-    whole[at] = True
-    if len(at := np.flatnonzero(~whole)):
+        digits = np.rint(product := values[at] * factor)
+        # A product that lands on a half may have been rounded there from either side.
+        done[at] = sure = np.abs(product - digits) != 0.5
+        yield at[sure], to_arrow((digits / factor)[sure]).cast(pa.string())
+    if len(at := np.flatnonzero(~done)):
         yield at, pa.array([decimal_text(value).zfill(width) for value in values[at].tolist()], pa.string())
-
-
-def _rounded_product(left: Floats, right: Floats) -> Floats:
-    """The whole number nearest to the exact product.
-
-    A float product that lands on a half may have been rounded there from either side. Dekker's method finds the side.
-    """
-    product = left * right
-    nearest = np.rint(product)
-    if len(at := np.flatnonzero(np.abs(product - nearest) == 0.5)):
-        (a, b), (c, d) = _halves(left[at]), _halves(right[at])
-        error = a * c - product[at] + a * d + b * c + b * d
-        nearest[at] = np.rint(product[at] + np.sign(error) / 2)
-    return nearest
-
-
-def _halves(values: Floats) -> tuple[Floats, Floats]:
-    """Each float as a sum of two that are short enough to multiply exactly."""
-    spread = values * (2**27 + 1)
-    high = spread - (spread - values)
-    return high, values - high

@@ -42,10 +42,6 @@ class Oddity(Enum):
         "Values that a merged range hides were read like any other: {}.",
         "以下被合并单元格遮住的值已照常读取：{}。",
     )
-    STRAY_QUOTES = (
-        "A quotation mark that is never closed was read as part of the text, in rows: {}.",
-        "以下行中有未闭合的引号，已当作普通文字读取：{}。",
-    )
     EXTRA_CELLS = (
         "Rows have more cells than their neighbours, so a separator inside a value may have shifted them: {}.",
         "以下行的单元格比相邻行多，可能是内容中的分隔符造成了错位：{}。",

@@ -1,4 +1,7 @@
-"""OpenDocument spreadsheets, as LibreOffice saves them."""
+"""OpenDocument spreadsheets, as LibreOffice saves them.
+
+calamine gives no merged ranges, hidden rows or number formats for this format.
+"""
 
 import re
 from collections.abc import Iterator
@@ -68,7 +71,6 @@ def _read_rows(element: Element, rows: range, sheet: Sheet, repeats: int) -> int
                     sheet.merged.append((row, at, row + height - 1, at + width - 1))
     if filled and _is_hidden(element):
         sheet.hidden_rows += rows
-    sheet.end_row()
     return repeats
 
 

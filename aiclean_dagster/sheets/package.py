@@ -1,17 +1,19 @@
 """The zip that holds an xlsx or xlsb workbook: its parts, and how they point to each other."""
 
-import codecs
 import io
 import posixpath
+import struct
 import zipfile
 from typing import IO, NamedTuple, cast
 from urllib.parse import unquote
 
-from isal import isal_zlib
+from isal import igzip
 from lxml import etree
 
 from aiclean_dagster.domain import limits
 from aiclean_dagster.sheets.zips import unpacked_size
+
+_GZIP_HEADER = b"\x1f\x8b\x08" + bytes(7)
 
 
 class Link(NamedTuple):
@@ -30,19 +32,20 @@ class Package:
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts
 
-    def open(self, name: str) -> zipfile.ZipExtFile:
-        part = self._parts[name.lower()]
-        stream = cast(zipfile.ZipExtFile, self._archive.open(part))
-        if part.compress_type == zipfile.ZIP_DEFLATED:
-            # zipfile has no setting for this. ISA-L inflates about three times as fast as zlib.
-            stream._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)  # type: ignore[attr-defined]
-        return stream
+    def open(self, name: str) -> IO[bytes]:
+        return self._archive.open(self._parts[name.lower()])
 
-    def open_utf8(self, name: str) -> IO[bytes]:
-        stream = self.open(name)
-        if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return io.BytesIO(self.read(name).decode("utf-16").encode())
-        return cast(IO[bytes], stream)
+    def open_fast(self, name: str) -> IO[bytes]:
+        """The part as ISA-L inflates it, three times as fast as zipfile. The caller must limit how much it reads."""
+        part = self._parts[name.lower()]
+        if part.compress_type != zipfile.ZIP_DEFLATED:
+            return self._archive.open(part)
+        # A member's packed bytes, between a gzip header and its checksum and size, are a gzip file.
+        packed = zipfile.ZipInfo(part.orig_filename)
+        packed.header_offset, packed.flag_bits = part.header_offset, part.flag_bits
+        packed.file_size = packed.compress_size = part.compress_size
+        trailer = struct.pack("<II", part.CRC, part.file_size % 2**32)
+        return cast(IO[bytes], igzip.open(io.BytesIO(b"".join([_GZIP_HEADER, self._archive.read(packed), trailer]))))
 
     def read(self, name: str) -> bytes:
         limits.DOCUMENT_BYTES.check(self._parts[name.lower()].file_size)

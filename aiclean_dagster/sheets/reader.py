@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import olefile
 import xlrd
 
 from aiclean_dagster.domain import limits
@@ -17,7 +16,7 @@ from aiclean_dagster.sheets.draft import Book
 from aiclean_dagster.sheets.ods import read_ods
 from aiclean_dagster.sheets.package import Package
 from aiclean_dagster.sheets.text import read_text
-from aiclean_dagster.sheets.xls import read_xls
+from aiclean_dagster.sheets.xls import read_xls, workbook_records
 from aiclean_dagster.sheets.xlsb import read_xlsb
 from aiclean_dagster.sheets.xlsx import read_xlsx
 from aiclean_dagster.sheets.zips import ZIP
@@ -87,14 +86,14 @@ def _read_open_document(package: Package, book: Book) -> None:
             "it is an ods file with a password. Save it without one, or as xlsx.",
             "这是带密码的 ods 文件。请去掉密码，或另存为 xlsx。",
         )
-    with package.open_utf8("content.xml") as content:
+    with package.open("content.xml") as content:
         read_ods(content, book)
 
 
 def _read_compound(data: bytes, passwords: Sequence[str], book: Book) -> None:
     """The container of an xls, of an encrypted xlsx, and of old Word documents."""
     try:
-        if records := _workbook_records(data):
+        if records := workbook_records(data):
             read_xls(records, book)
             return
     except xlrd.XLRDError as error:
@@ -106,17 +105,4 @@ def _read_compound(data: bytes, passwords: Sequence[str], book: Book) -> None:
     if (plain := decrypted(data, passwords)).startswith(ZIP):
         _read_zipped(io.BytesIO(plain), book)
     else:
-        read_xls(_workbook_records(plain), book)
-
-
-def _workbook_records(data: bytes) -> bytes:
-    """The stream that holds an xls; none for an encrypted xlsx. xlrd could fetch it, but loops on some damage."""
-    with olefile.OleFileIO(io.BytesIO(data)) as container:
-        if container.exists("EncryptedPackage"):
-            return b""
-        if not (name := next(filter(container.exists, ("Workbook", "Book")), None)):
-            raise faults.damaged() if container.parsing_issues else faults.not_a_spreadsheet()
-        records: bytes = container.openstream(name).read()
-        if not records or len(records) < container.get_size(name):
-            raise faults.damaged()
-        return records
+        read_xls(workbook_records(plain), book)

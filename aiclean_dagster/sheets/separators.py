@@ -14,7 +14,7 @@ _FIGURE_BETWEEN_OTHERS = re.compile(r"(?<=[\t;|])[-+( ]*\d[\d.,]*(?=[ )]*(?:[\t;
 
 
 class Dialect(NamedTuple):
-    separator: bytes
+    separator: str
     usual_width: int
 
 
@@ -24,9 +24,9 @@ def dialect_of(sample: str, stated: str | None = None) -> Dialect:
     found = [cut for each in stated or _CANDIDATES if each in bare and (cut := _Cut(bare, each)).usual]
     outer = [cut for cut in found if not any(cut.lies_within(other) for other in found)]
     if not outer:
-        return Dialect((stated or ",").encode(), 1)
+        return Dialect(stated or ",", 1)
     best = max(outer, key=lambda cut: cut.score)
-    return Dialect(best.separator.encode(), best.usual + 1)
+    return Dialect(best.separator, best.usual + 1)
 
 
 class _Cut:

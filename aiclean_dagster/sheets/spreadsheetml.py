@@ -6,9 +6,8 @@ from typing import IO
 from aiclean_dagster.sheets.draft import LAST_COLUMN, Book, Sheet
 from aiclean_dagster.sheets.elements import Element, stream_elements
 from aiclean_dagster.sheets.looks import PLAIN, Kind, Look, look_of
-from aiclean_dagster.sheets.numbers import Styles, is_spelled_out, serial_days
+from aiclean_dagster.sheets.numbers import is_spelled_out, serial_days
 from aiclean_dagster.sheets.oddities import Oddity
-from aiclean_dagster.sheets.stored import StoredCells, Workbook
 
 SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _DATA = SS + "Data"
@@ -25,23 +24,21 @@ _NAMED_FORMATS = {
 def read_spreadsheetml(source: IO[bytes], book: Book) -> None:
     looks: dict[str | None, Look] = {}
     whole = [SS + "Style", SS + "Column", SS + "Row", _EXCEL + "Visible", _EXCEL + "Date1904"]
-    from_1904, readers = False, []
+    readers = []
     for element in stream_elements(source, [SS + "Worksheet"], whole):
         if element.tag == SS + "Style":
             style = _attributes(element)
             looks[style.get("ID")] = _look(element) or looks.get(style.get("Parent"), PLAIN)
         elif element.tag == _EXCEL + "Date1904":
-            from_1904 = True
+            book.from_1904 = True
         elif element.tag == SS + "Worksheet":
-            readers.append(_SheetReader(book.sheet(_attributes(element).get("Name", "")), looks, from_1904))
+            readers.append(_SheetReader(book.sheet(_attributes(element).get("Name", "")), looks))
         elif element.tag == SS + "Column":
             readers[-1].read_column(element)
         elif element.tag == SS + "Row":
             readers[-1].read_row(element)
         elif readers:
             readers[-1].sheet.hidden = "Hidden" in (element.text or "")
-    for reader in readers:
-        reader.flush()
 
 
 def _attributes(element: Element) -> dict[str, str]:
@@ -56,14 +53,10 @@ def _look(style: Element) -> Look | None:
     return _NAMED_FORMATS.get(code) or look_of(code)
 
 
-class _SheetReader(StoredCells):
-    def __init__(self, sheet: Sheet, looks: dict[str | None, Look], from_1904: bool) -> None:
-        # A date is a date by its type, whatever its style; the style after the workbook's own serves for that.
-        self._looks = [PLAIN, *looks.values(), Look(Kind.DATE)]
-        super().__init__(Workbook(Styles(self._looks, from_1904)), sheet)
-        self._styles = {name: place for place, name in enumerate(looks, 1)}
+class _SheetReader:
+    def __init__(self, sheet: Sheet, looks: dict[str | None, Look]) -> None:
+        self.sheet, self._looks = sheet, looks
         self._column_styles: dict[int, str | None] = {}
-        self._from_1904 = from_1904
         self._row = self._column = 0
 
     def read_column(self, element: Element) -> None:
@@ -87,11 +80,9 @@ class _SheetReader(StoredCells):
             if last_row != row or last_col != col:
                 self.sheet.merged.append((row, col, last_row, last_col))
             style = cell.get("StyleID") or line.get("StyleID") or self._column_styles.get(col)
-            self._read_cell(child, row, col, self._styles.get(style, 0))
-        if self.sheet.is_batch_full:
-            self.flush()
+            self._read_cell(child, row, col, self._looks.get(style, PLAIN))
 
-    def _read_cell(self, cell: Element, row: int, col: int, style: int) -> None:
+    def _read_cell(self, cell: Element, row: int, col: int, look: Look) -> None:
         text = kind = ""
         for data in cell:
             if data.tag == _DATA:
@@ -101,21 +92,20 @@ class _SheetReader(StoredCells):
             self.sheet.oddities.note(Oddity.UNCALCULATED_FORMULAS, row, col)
             text, kind = "=" + formula.removeprefix("="), "String"
         try:
-            self._read_typed(row, col, text, kind, style)
+            self._read_typed(row, col, text, kind, look)
         except ValueError:
             # Export tools declare a type for a whole column, and then write "" or "N/A" in it.
             self.sheet.put(row, col, text)
 
-    def _read_typed(self, row: int, col: int, text: str, kind: str, style: int) -> None:
+    def _read_typed(self, row: int, col: int, text: str, kind: str, look: Look) -> None:
         if kind == "Number" and is_spelled_out(text):
             self.sheet.put(row, col, text, numeric=True)
         elif kind == "Number":
-            self.number(row, col, float(text), style)
+            self.sheet.put_number(row, col, float(text), look)
         elif kind == "DateTime":
-            is_timed = self._looks[style].kind is not Kind.NUMBER
-            days = serial_days(datetime.fromisoformat(text.strip()), self._from_1904)
-            self.number(row, col, days, style if is_timed else len(self._looks) - 1)
+            days = serial_days(datetime.fromisoformat(text.strip()), self.sheet.book.from_1904)
+            self.sheet.put_number(row, col, days, Look(Kind.DATE) if look.kind is Kind.NUMBER else look)
         elif kind == "Boolean":
-            self.coded(row, col, int(text), is_error=False)
+            self.sheet.put_code(row, col, int(text), is_error=False)
         else:
             self.sheet.put(row, col, text)

@@ -83,7 +83,6 @@ class _Layout:
                 last_col += min(_span(cell, "colspan"), LAST_COLUMN) - 1
                 self._merge(col, self._row + _rows_below(element, _span(cell, "rowspan") - 1), last_col)
             col = last_col + 1
-        self._sheet.end_row()
 
     def _merge(self, col: int, last_row: int, last_col: int) -> None:
         self._sheet.merged.append((self._row, col, last_row, last_col))

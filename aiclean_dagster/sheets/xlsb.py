@@ -1,24 +1,22 @@
-"""xlsb workbooks: the parts of an xlsx, with binary records in place of XML ([MS-XLSB] section 2.4)."""
+"""xlsb workbooks: the parts of an xlsx, with binary records in place of XML ([MS-XLSB] section 2.4).
+
+calamine reads the code 0012 as 12, does not show hidden rows, and refuses a sheet with one far stray cell.
+"""
 
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
-from io import BufferedReader
-from typing import IO
+from io import BufferedReader, RawIOBase
+from typing import IO, cast
 
-import numpy as np
-import pyarrow as pa
+from xlrd.sheet import unpack_RK
 
 from aiclean_dagster.domain import limits
-from aiclean_dagster.sheets.cells import Cells
 from aiclean_dagster.sheets.draft import Book, Sheet
-from aiclean_dagster.sheets.looks import Look, look_of
-from aiclean_dagster.sheets.numbers import Styles
+from aiclean_dagster.sheets.looks import PLAIN, Look, look_of
 from aiclean_dagster.sheets.package import Package
-from aiclean_dagster.sheets.stored import StoredCells, Workbook, short_numbers
 
 _HIDDEN_ROW = 0x10
-_BATCH_CELLS = 50_000
 
 
 class Record(IntEnum):
@@ -51,22 +49,21 @@ _ABRIDGED = range(12, 19)
 
 def read_xlsb(package: Package, main_part: str, book: Book) -> None:
     links, records = package.links(main_part), list(_records(package, main_part))
-    from_1904 = any(kind == Record.PROPERTIES and body[0] & 1 for kind, body in records)
-    styles = Styles(_looks(package, package.find(links, "styles", "xl/styles.bin")), from_1904)
+    book.from_1904 = any(kind == Record.PROPERTIES and body[0] & 1 for kind, body in records)
+    looks = dict(enumerate(_looks(package, package.find(links, "styles", "xl/styles.bin"))))
     items = _records(package, package.find(links, "sharedStrings", "xl/sharedStrings.bin"))
-    strings = pa.array([_text(body, 1) for kind, body in items if kind == Record.STRING_ITEM], pa.string())
-    workbook = Workbook(styles, strings)
+    strings = [_text(body, 1) for kind, body in items if kind == Record.STRING_ITEM]
     for body in (body for kind, body in records if kind == Record.SHEET):
         link_id = _text(body, 8)
         sheet = book.sheet(_text(body, 12 + 2 * len(link_id)), hidden=bool(body[0]))
         if links[link_id].kind == "worksheet":
-            _SheetReader(workbook, sheet).read(_records(package, links[link_id].part))
+            _SheetReader(sheet, looks, strings).read(_records(package, links[link_id].part))
 
 
 def _records(package: Package, part: str | None) -> Iterator[tuple[int, bytes]]:
     if part is None:
         return
-    with BufferedReader(package.open(part)) as stream:
+    with BufferedReader(cast(RawIOBase, package.open(part))) as stream:
         while stream.peek(1):
             kind, size = _varint(stream), _varint(stream)
             limits.ROW_BYTES.check(size)
@@ -103,16 +100,14 @@ def _looks(package: Package, part: str | None) -> list[Look]:
     return [look_of(codes.get(format_id), format_id) for format_id in ids]
 
 
-class _SheetReader(StoredCells):
-    def __init__(self, workbook: Workbook, sheet: Sheet) -> None:
-        super().__init__(workbook, sheet)
+class _SheetReader:
+    def __init__(self, sheet: Sheet, looks: dict[int, Look], strings: list[str]) -> None:
+        self.sheet, self._looks, self._strings = sheet, looks, strings
         self._row = self._col = 0
-        # Row, column, style and four bytes of value, for the two kinds of cell that are decoded as arrays.
-        self._packed: dict[int, list[tuple[int, int, int, int]]] = {Record.SHORT_NUMBER: [], Record.SHARED_STRING: []}
 
     def read(self, records: Iterator[tuple[int, bytes]]) -> None:
         complete = False
-        for count, (kind, body) in enumerate(records, 1):
+        for kind, body in records:
             if kind in _ABRIDGED:
                 self._cell(kind - _ABRIDGED.start + 1, self._col + 1, body)
             elif Record.ROW < kind <= Record.FORMULA_ERROR or kind == Record.RICH_TEXT:
@@ -120,22 +115,20 @@ class _SheetReader(StoredCells):
             else:
                 self._layout(kind, body)
                 complete |= kind == Record.END_OF_CELLS
-            if count % _BATCH_CELLS == 0:
-                self.flush(self._unpacked())
         if not complete:
             raise EOFError("the cells of a sheet never end")
-        self.flush(self._unpacked())
 
     def _cell(self, kind: int, col: int, body: bytes) -> None:
-        row, self._col, style = self._row, col, int.from_bytes(body[:3], "little")
-        if kind in self._packed:
-            self._packed[kind].append((row, col, style, struct.unpack_from("<I", body, 4)[0]))
-        elif kind in (Record.NUMBER, Record.FORMULA_NUMBER):
-            self.number(row, col, struct.unpack_from("<d", body, 4)[0], style)
+        row, self._col = self._row, col
+        if kind == Record.SHARED_STRING:
+            self.sheet.put(row, col, self._strings[struct.unpack_from("<I", body, 4)[0]])
+        elif kind in (Record.SHORT_NUMBER, Record.NUMBER, Record.FORMULA_NUMBER):
+            value = unpack_RK(body[4:8]) if kind == Record.SHORT_NUMBER else struct.unpack_from("<d", body, 4)[0]
+            self.sheet.put_number(row, col, value, self._looks.get(int.from_bytes(body[:3], "little"), PLAIN))
         elif kind in (Record.TEXT, Record.FORMULA_TEXT, Record.RICH_TEXT):
             self.sheet.put(row, col, _text(body, 5 if kind == Record.RICH_TEXT else 4))
         elif kind in (Record.ERROR, Record.FORMULA_ERROR, Record.BOOLEAN, Record.FORMULA_BOOLEAN):
-            self.coded(row, col, body[4], is_error=kind in (Record.ERROR, Record.FORMULA_ERROR))
+            self.sheet.put_code(row, col, body[4], is_error=kind in (Record.ERROR, Record.FORMULA_ERROR))
 
     def _layout(self, kind: int, body: bytes) -> None:
         if kind == Record.ROW:
@@ -148,12 +141,3 @@ class _SheetReader(StoredCells):
         elif kind == Record.MERGED:
             top, bottom, left, right = struct.unpack_from("<4I", body)
             self.sheet.merged.append((top + 1, left + 1, bottom + 1, right + 1))
-
-    def _unpacked(self) -> Iterator[Cells]:
-        for kind, cells in self._packed.items():
-            rows, cols, styles, values = np.array(cells, np.intp).reshape(-1, 4).T
-            cells.clear()
-            if kind == Record.SHARED_STRING:
-                yield Cells(rows, cols, self.workbook.shared_text(values, self.sheet.book))
-            else:
-                yield from self.workbook.styles.render(rows, cols, short_numbers(values), styles)

@@ -12,10 +12,8 @@ from aiclean_dagster.sheets.arrays import in_parallel, offsets_of, strings
 from aiclean_dagster.sheets.draft import Book, Sheet
 from aiclean_dagster.sheets.looks import Look, look_of
 from aiclean_dagster.sheets.markup import Markup, Section
-from aiclean_dagster.sheets.numbers import Styles
 from aiclean_dagster.sheets.package import Package
-from aiclean_dagster.sheets.stored import Workbook
-from aiclean_dagster.sheets.xlsx_cells import numbered, read_rows
+from aiclean_dagster.sheets.xlsx_cells import Workbook, numbered, read_rows
 
 _TRUE = ("1", "true")
 _HIDDEN_COLS = re.compile(rb"""<(?:[\w.-]+:)?col\s[^>]*?\bhidden\s*=\s*["'](?:1|true)[^>]*>""")
@@ -28,8 +26,8 @@ def read_xlsx(package: Package, main_part: str, book: Book) -> None:
     limits.SHEETS.check(len(entries))
     looks = _looks(package, package.find(links, "styles", "xl/styles.xml"))
     shared = _shared_strings(package, package.find(links, "sharedStrings", "xl/sharedStrings.xml"))
-    styles = Styles(looks, from_1904=_is_set(root, "workbookPr", "date1904"))
-    workbook = Workbook(styles, shared, _is_set(root, "calcPr", "fullCalcOnLoad"))
+    book.from_1904 = _is_set(root, "workbookPr", "date1904")
+    workbook = Workbook(looks, shared, never_calculated=_is_set(root, "calcPr", "fullCalcOnLoad"))
     for entry in entries:
         sheet = book.sheet(entry.get("name"), hidden=entry.get("state", "visible") != "visible")
         link_id = next((value for key, value in entry.items() if key.endswith("}id")), None)
@@ -54,7 +52,7 @@ def _looks(package: Package, part: str | None) -> list[Look]:
 def _shared_strings(package: Package, part: str | None) -> pa.Array:
     pieces = [pa.array([], pa.string())]
     if part is not None:
-        with package.open_utf8(part) as stream:
+        with package.open_fast(part) as stream:
             pieces += in_parallel(_string_items, Section(stream, b"sst", b"si"))
     limits.TEXT_BYTES.check(sum(piece.nbytes for piece in pieces))
     return pa.concat_arrays(pieces)
@@ -71,7 +69,7 @@ def _string_items(piece: bytes) -> pa.Array:
 
 
 def _read_sheet(package: Package, part: str, workbook: Workbook, sheet: Sheet) -> None:
-    with package.open_utf8(part) as stream:
+    with package.open_fast(part) as stream:
         rows = Section(stream, b"sheetData", b"row")
         in_parallel(partial(read_rows, workbook, sheet), numbered(rows))
     for tag in _HIDDEN_COLS.findall(rows.before):

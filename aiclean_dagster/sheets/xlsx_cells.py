@@ -7,16 +7,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aiclean_dagster.sheets.arrays import Ints, Mask, slices, take, to_mask
+from aiclean_dagster.sheets.arrays import Floats, Ints, Mask, byte_lengths, slices, take, to_mask
 from aiclean_dagster.sheets.cells import Cells
-from aiclean_dagster.sheets.draft import Sheet
+from aiclean_dagster.sheets.draft import BOOLEANS, Sheet
+from aiclean_dagster.sheets.looks import PLAIN, Look
 from aiclean_dagster.sheets.markup import Markup, unescaped
-from aiclean_dagster.sheets.numbers import DIGITS
+from aiclean_dagster.sheets.numbers import DIGITS, rendered
 from aiclean_dagster.sheets.oddities import UNKNOWN_FORMULA, Oddity
-from aiclean_dagster.sheets.stored import BOOLEANS, Workbook
 
 _ROW = re.compile(rb"""<row(?=[\s/>])(?:[^>]*?\sr\s*=\s*["'](\d+))?""")
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+class Workbook:
+    """What all sheets share."""
+
+    def __init__(self, looks: list[Look], strings: pa.Array, never_calculated: bool) -> None:
+        places = {look: place for place, look in enumerate(dict.fromkeys([PLAIN, *looks]))}
+        self.looks = list(places)
+        # The last entry serves any style that the workbook does not define.
+        self.look_of_style = np.array([*(places[look] for look in looks), 0])
+        self.strings, self.string_bytes = strings, byte_lengths(strings)
+        # The writer left calculating to Excel, so a formula's stored 0 may be no more than a placeholder.
+        self.never_calculated = never_calculated
 
 
 def numbered(pieces: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -128,7 +141,8 @@ class _Rows:
         numbers, lengths = self.xml.integers(starts)
         if (starts + lengths != self.ends.take(at)).any():
             numbers = pc.utf8_trim_whitespace(self._stored(at)).cast(pa.uint32()).to_numpy()
-        yield self._cells(at, self.workbook.shared_text(numbers, self.sheet.book))
+        self.sheet.book.expect(len(numbers), self.workbook.string_bytes.take(numbers).sum())
+        yield self._cells(at, take(self.workbook.strings, numbers))
 
     def _numbers(self, at: Ints) -> Iterator[Cells]:
         text = self._stored(at)
@@ -146,9 +160,16 @@ class _Rows:
             spelled = long & to_mask(pc.ascii_is_decimal(text))
             yield self._cells(at, text, numeric=True).where(spelled)
             at, values = at[~spelled], values[~spelled]
+        yield from self._by_look(at, values)
+
+    def _by_look(self, at: Ints, values: Floats) -> Iterator[Cells]:
         starts = self.xml.attribute("s", self.tags.take(at))
-        styles = np.where(starts > 0, self.xml.integers(starts)[0], 0)
-        yield from self.workbook.styles.render(self.rows.take(at), self.cols.take(at), values, styles)
+        looks = self.workbook.look_of_style.take(np.where(starts > 0, self.xml.integers(starts)[0], 0), mode="clip")
+        for place in np.flatnonzero(np.bincount(looks)):
+            group, look = np.flatnonzero(looks == place), self.workbook.looks[place]
+            yield from rendered(
+                self.rows[at[group]], self.cols[at[group]], values[group], look, self.sheet.book.from_1904
+            )
 
     def _booleans(self, at: Ints) -> Iterator[Cells]:
         is_true = np.isin(self.xml.bytes[self.starts[at]], list(b"1tT"))

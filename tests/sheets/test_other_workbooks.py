@@ -36,6 +36,18 @@ def test_xls_keeps_its_merges_errors_and_hidden_parts(file):
     assert hidden.facts.hidden
 
 
+def test_only_an_xls_formula_is_reported_as_uncalculated_not_a_plain_zero(file):
+    book = xlwt.Workbook()
+    book.add_sheet("plain").write(0, 0, 0)
+    sheet = book.add_sheet("formulas")
+    sheet.write(0, 0, xlwt.Formula("1+1"))
+    sheet.write(0, 1, 0)
+    book.save(file)
+    plain, formulas = read(file, "x")
+    assert (cells_of(plain), findings_of(plain)) == ({"A1": "0"}, {})
+    assert (cells_of(formulas), findings_of(formulas)) == ({"A1": "=?", "B1": "0"}, {"uncalculated_formulas": 1})
+
+
 @pytest.mark.parametrize(("name", "passwords"), [("write_protected.xls", []), ("password.xls", ["no", "secret"])])
 def test_an_encrypted_xls_opens_with_its_formula_results(name, passwords):
     grid = only_grid(SAVED / name, passwords)
@@ -149,11 +161,6 @@ def test_a_web_page_is_one_sheet_of_its_tables_and_text(file, encoding):
     grid = only_grid(write(file, PAGE, encoding))
     assert cells_of(grid) == named(PAGE_ROWS)
     assert (grid.merged.tolist(), findings_of(grid)) == ([[3, 1, 4, 1], [3, 2, 3, 3]], {"hidden_rows": 6})
-
-
-def test_a_single_file_web_page_is_read_like_the_page_in_it(file):
-    head = 'MIME-Version: 1.0\nContent-Type: multipart/related; boundary="b"\n\n--b\nContent-Type: text/html\n\n'
-    assert cells_of(only_grid(write(file, f"{head}{PAGE}\n--b--\n"))) == named(PAGE_ROWS)
 
 
 def test_a_table_that_only_frames_another_is_looked_through(file):

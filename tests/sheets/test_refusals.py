@@ -124,6 +124,8 @@ def test_small_files_that_would_fill_the_memory_are_refused(file):
         only_grid(raw_xlsx(file, f"<row>{'<c><v>1</v></c>' * 16384}</row>"))
     with pytest.raises(BadInput, match="cell text"):
         only_grid(raw_xlsx(file, '<row><c t="s"><v>0</v></c></row>' * 30_000, f"<si><t>{'x' * 100_000}</t></si>"))
+    with pytest.raises(BadInput, match="cells in a line"):
+        only_grid(write(file, "a,b\n" * 9 + "," * 100_000 + "c"))
     cell = '<table:table-cell table:number-columns-repeated="16384"><text:p>x</text:p></table:table-cell>'
     rows = f'<table:table-row table:number-rows-repeated="1048576">{cell}</table:table-row>'
     with pytest.raises(BadInput, match="repeats"):

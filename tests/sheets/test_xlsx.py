@@ -1,3 +1,5 @@
+import zipfile
+
 import openpyxl
 import pytest
 import xlsxwriter
@@ -38,8 +40,8 @@ def test_every_spelling_of_the_xml_gives_the_same_cells(file, spelling):
     assert (cells_of(grid), findings_of(grid)) == ({"B2": "three", "C2": "1.5"}, {})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_namespace_prefixes_and_encodings_make_no_difference(file, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_namespace_prefixes_and_a_byte_order_mark_make_no_difference(file, encoding):
     sheet = (
         f'<x:worksheet xmlns:x="{MAIN}"><x:sheetData><x:row><x:c t="inlineStr"><x:is><x:t>户名</x:t></x:is></x:c>'
         '</x:row></x:sheetData><x:mergeCells><x:mergeCell ref="A1:AB2" /></x:mergeCells></x:worksheet>'
@@ -102,6 +104,14 @@ def test_rows_stored_out_of_order_are_put_in_order(file):
 def test_a_sheet_that_would_lose_a_value_is_refused(file, parts, reason):
     with pytest.raises(BadInput, match=reason):
         only_grid(raw_xlsx(file, **parts))
+
+
+def test_a_sheet_that_fails_its_checksum_is_refused(file):
+    with zipfile.ZipFile(raw_xlsx(file, "<row><c><v>1</v></c></row>")) as archive:
+        checksum = archive.getinfo("xl/s.xml").CRC.to_bytes(4, "little")
+    file.write_bytes(file.read_bytes().replace(checksum, bytes(4)))
+    with pytest.raises(BadInput, match="damaged"):
+        only_grid(file)
 
 
 def test_a_stray_cell_in_the_last_corner_costs_one_row_and_column(file):
