@@ -27,14 +27,19 @@ class Answers(Value):
 
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal_mark: Literal[".", ","] | None = None
-    # The direction of a positive amount.
+    # The direction of a positive amount; with split columns, of the one that is bound as money in.
     positive: Literal["in", "out"] | None = None
     direction_codes: dict[str, Literal["in", "out", "neutral"]] | None = None
+    # Whether a minus on money that already has a direction undoes it, or only repeats it.
+    minus: Literal["reverses", "repeats"] | None = None
     # The unit of the money columns, such as 万元.
     unit: str | None = None
 
     def over(self, earlier: "Answers") -> "Answers":
-        return earlier.model_copy(update=self.model_dump(exclude_none=True))
+        given = self.model_dump(exclude_none=True)
+        if self.direction_codes and earlier.direction_codes:
+            given["direction_codes"] = earlier.direction_codes | self.direction_codes
+        return earlier.model_copy(update=given)
 
 
 class Decision(Value):

@@ -1,7 +1,9 @@
 """A rule says how a straightened block becomes a table's rows; a verdict says what came of running it."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+
+import pydantic
 
 from aiclean_dagster.domain.base import Finding, Value
 from aiclean_dagster.domain.binding import Binding, Constant
@@ -11,12 +13,95 @@ from aiclean_dagster.domain.template import Field
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_Short = Annotated[str, pydantic.Field(max_length=40)]
 
-class Hint(Value):
-    """One step, from a closed set, in cleaning a field's value."""
 
-    hint: str
+class _Step(Value):
+    """One step, from a closed set, in cleaning a field's value. Other columns are named by their headers."""
+
     field: str
+
+
+class Trim(_Step):
+    """Remove these characters from both ends."""
+
+    hint: Literal["TRIM"] = "TRIM"
+    characters: _Short = " "
+
+
+class RemoveSpace(_Step):
+    hint: Literal["REMOVE_SPACE"] = "REMOVE_SPACE"
+
+
+class StrReplace(_Step):
+    """Replace text as it stands; `old` is not a pattern."""
+
+    hint: Literal["STR_REPLACE"] = "STR_REPLACE"
+    old: _Short
+    new: _Short = ""
+
+
+class SplitName(_Step):
+    """Take one part of a cell that holds a name and an account."""
+
+    hint: Literal["SPLIT_NAME"] = "SPLIT_NAME"
+    part: Literal["name", "account"]
+
+
+class MergeCol(_Step):
+    """Append the cells under these headers."""
+
+    hint: Literal["MERGE_COL"] = "MERGE_COL"
+    headers: tuple[str, ...]
+    separator: _Short = " "
+
+
+class Const(_Step):
+    """The value of a field that neither a column nor a caption fills."""
+
+    hint: Literal["CONST"] = "CONST"
+    value: str
+
+
+class PosNeg(_Step):
+    """Read a direction from signs. `positive` is a proposal: the file, or a person, must bear it out."""
+
+    hint: Literal["POS_NEG"] = "POS_NEG"
+    positive: Literal["in", "out"] = "in"
+
+
+class ScaleUnit(_Step):
+    """Money is printed in this unit. Where the file states none, a person must confirm it."""
+
+    hint: Literal["UNIT_SCALE"] = "UNIT_SCALE"
+    unit: _Short
+
+
+class ExtractN(_Step):
+    """Take the n-th number in the cell, counting from 1."""
+
+    hint: Literal["EXTRACT_N"] = "EXTRACT_N"
+    n: Annotated[int, pydantic.Field(ge=1, le=20)] = 1
+
+
+class Hex(_Step):
+    """Turn a hexadecimal code into a decimal one."""
+
+    hint: Literal["HEX"] = "HEX"
+
+
+class TimeSpan(_Step):
+    """The seconds from the time under one header to the time under another."""
+
+    hint: Literal["TIME_SPAN"] = "TIME_SPAN"
+    start: str
+    end: str
+
+
+Hint = Annotated[
+    Trim | RemoveSpace | StrReplace | SplitName | MergeCol | Const | PosNeg | ScaleUnit | ExtractN | Hex | TimeSpan,
+    pydantic.Field(discriminator="hint"),
+]
 
 
 class Rule(Value):

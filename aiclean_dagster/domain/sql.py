@@ -25,7 +25,8 @@ def _engine() -> "DuckDBPyConnection":
 
     db = duckdb.connect(config={**OFFLINE, "temp_directory": ""})
     for script in sorted((files("aiclean_dagster.sql") / "macros").iterdir(), key=lambda file: file.name):
-        db.execute(script.read_text(encoding="utf-8"))
+        if script.name.endswith(".sql"):
+            db.execute(script.read_text(encoding="utf-8"))
     return db
 
 

@@ -1,0 +1,123 @@
+"""The running balance as a witness: which movements does it bear out, in whichever order the rows run?"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from aiclean_dagster.rule.cells import Array, Mask
+from aiclean_dagster.rule.numbers import Figures
+
+# Balances that a spreadsheet computed carry binary noise from about this decimal place on.
+_EXACT_PLACES = 6
+# So many links do not all hold by chance, so no other order need be tried.
+_BEYOND_CHANCE = 12
+
+
+class Fit(NamedTuple):
+    """A link joins a printed balance to the one before it. Those over which nothing moved prove nothing."""
+
+    held: int = 0
+    # The rows that end a broken link, and by how many units each balance is off.
+    gaps: Array = np.empty(0, np.int64)
+    jumps: Array = np.empty(0, np.int64)
+
+    @property
+    def holds(self) -> bool:
+        return self.held > 0 and not len(self.gaps)
+
+    @property
+    def merit(self) -> tuple[int, int]:
+        return self.held, -len(self.gaps)
+
+
+class _Walk(NamedTuple):
+    """An order of the rows, and its links: the positions in it of their ends, and the change between those."""
+
+    rows: Array
+    starts: Array
+    ends: Array
+    changes: Array
+
+
+class Chain:
+    """`purses` are ways to number the rows by account and currency, likeliest first."""
+
+    def __init__(self, balance: Figures, scale: int, times: Array | None, purses: Iterable[Array | None]) -> None:
+        self.scale = max(scale, balance.scale)
+        self.units, self.known = balance.at(self.scale), balance.known
+        self._noise = 10 ** (self.scale - _EXACT_PLACES) if self.scale > _EXACT_PLACES else 0
+        self._made: list[_Walk] = []
+        self._unmade = (self._walk(rows, purse) for purse in purses for rows in _orders(times, len(self.units)))
+
+    def fits(self, amounts: Figures, ways: Array) -> tuple[Fit, Fit]:
+        """The best fit if the balance rises with money in, and if it falls. Links over rows of no direction are skipped."""
+        directed = abs(ways) == 1
+        moves = abs(amounts.at(self.scale)) * (ways * directed)
+        unsure = ~directed & (amounts.units != 0) | ~amounts.known & self.known
+        best: list[Fit] = []
+        for walk in self._walks():
+            moved, sure = _over(walk, moves), _over(walk, unsure) == 0 if unsure.any() else True
+            found = [self._fit(walk, sign * moved, sure) for sign in (1, -1)]
+            best = [max(pair, key=lambda fit: fit.merit) for pair in zip(best or found, found, strict=True)]
+            if any(fit.holds and fit.held >= _BEYOND_CHANCE for fit in best):
+                break
+        return best[0], best[1]
+
+    def steps(self, amounts: Figures) -> Array:
+        """For each row, 1 or -1 if the balance rose or fell by just its amount, else 0."""
+        sizes, best = abs(amounts.at(self.scale)), np.zeros(len(self.units), np.int8)
+        for walk in self._walks():
+            rows, steps = walk.rows[walk.ends], np.zeros(len(sizes), np.int8)
+            exact = (walk.ends - walk.starts == 1) & (abs(abs(walk.changes) - sizes[rows]) <= self._noise)
+            steps[rows[exact]] = np.sign(walk.changes[exact])
+            if np.count_nonzero(steps) > np.count_nonzero(best):
+                best = steps
+            elif np.count_nonzero(steps) == np.count_nonzero(best):
+                best = best * (steps == best)
+            if exact.all() and len(exact) >= _BEYOND_CHANCE:
+                break
+        return best
+
+    def _fit(self, walk: _Walk, moved: Array, sure: Mask | bool) -> Fit:
+        jumps = walk.changes - moved
+        broken = (abs(jumps) > self._noise) & sure
+        return Fit(int((~broken & sure & (moved != 0)).sum()), walk.rows[walk.ends[broken]], jumps[broken])
+
+    def _walks(self) -> Iterator[_Walk]:
+        return chain(tuple(self._made), self._unmade)
+
+    def _walk(self, rows: Array, purse: Array | None) -> _Walk:
+        if purse is not None:
+            rows = rows[np.argsort(purse[rows], kind="stable")]
+        printed = np.flatnonzero(self.known[rows])
+        starts, ends, changes = printed[:-1], printed[1:], np.diff(self.units[rows[printed]])
+        if purse is not None:
+            same = purse[rows[starts]] == purse[rows[ends]]
+            starts, ends, changes = starts[same], ends[same], changes[same]
+        self._made.append(walk := _Walk(rows, starts, ends, changes))
+        return walk
+
+
+def _over(walk: _Walk, values: Array) -> Array:
+    sums = np.cumsum(values[walk.rows])
+    return sums[walk.ends] - sums[walk.starts]
+
+
+def _orders(times: Array | None, height: int) -> Iterator[Array]:
+    """The orders in which the rows may have been booked. None runs against a clear order of time."""
+    down = np.arange(height)
+    if times is None:
+        yield from (down, down[::-1])
+        return
+    steps = np.diff(times)
+    later, earlier = int((steps > 0).sum()), int((steps < 0).sum())
+    # Read backwards with its signs turned, a balance printed before each transaction would seem to hold.
+    printed = [down] * (later > 0 or not earlier) + [down[::-1]] * (earlier > 0 or not later)
+    yield from (tried := printed if later >= earlier else printed[::-1])
+    for rows in (down, down[::-1]):
+        ordered = rows[np.argsort(times[rows], kind="stable")]
+        if not any(np.array_equal(ordered, other) for other in tried):
+            tried.append(ordered)
+            yield ordered

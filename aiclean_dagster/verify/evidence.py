@@ -1,0 +1,118 @@
+"""The witnesses to a ledger's direction. Each says of a reading: 1 it is right, -1 it is back to front, 0 unknown."""
+
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+
+from aiclean_dagster.domain.block import Content
+from aiclean_dagster.rule import wording
+from aiclean_dagster.rule.cells import Array, mentions
+from aiclean_dagster.rule.draft import Draft
+from aiclean_dagster.rule.wording import IN, OUT, read_descriptions
+from aiclean_dagster.verify.amounts import Amounts
+from aiclean_dagster.verify.balance import Chain, Fit
+from aiclean_dagster.verify.stated import Stated
+
+# Descriptions are evidence, not a check, and this many say all that more would.
+_DESCRIBED_ROWS = 1_000
+# One side must outnumber the other by this much.
+_CLEAR_LEAD = 3
+
+
+def lead(agree: int, oppose: int) -> int:
+    return 0 if agree == oppose else (agree >= _CLEAR_LEAD * oppose) - (oppose >= _CLEAR_LEAD * agree)
+
+
+class Evidence:
+    def __init__(self, draft: Draft, amounts: Amounts, chain: Chain | None, stated: Stated) -> None:
+        self.draft, self.amounts, self.chain, self.stated = draft, amounts, chain, stated
+        self._fitted: tuple[Array, tuple[Fit, Fit]] | None = None
+
+    def says(self, kind: str) -> bool:
+        """Whether the captions or headers show a `card`, a `deposit` account, or a company's own `journal`."""
+        return mentions(f"{self.draft.captions}\n{self.draft.headers}", "direction", "accounts", kind)
+
+    @cached_property
+    def card(self) -> bool:
+        return self.says("card") and not mentions(self.draft.captions, "direction", "accounts", "deposit")
+
+    @cached_property
+    def kinds(self) -> Array:
+        """The kind of each row's description."""
+        draft, kinds = self.draft, np.zeros(self.draft.height, np.int8)
+        wordy = {f"c{header.col}" for header in draft.block.headers if header.content is Content.TEXT}
+        if names := tuple(name for name in draft.columns if name in wordy or not draft.block.headers):
+            kinds[:_DESCRIBED_ROWS] = draft.stack.read_heads(draft.part, read_descriptions, names, _DESCRIBED_ROWS)
+        return kinds
+
+    @cached_property
+    def described(self) -> Array:
+        """The direction that each row's description suggests, or 0."""
+        meanings = np.zeros(wording.SHOP + 1, np.int8)
+        meanings[[wording.TAX, wording.SPENDING, wording.SHOP]], meanings[wording.INCOME] = OUT, IN
+        meanings[wording.REPAYMENT] = IN if self.card else 0
+        return meanings[self.kinds] * (self.amounts.figures.units != 0)
+
+    @cached_property
+    def steps(self) -> Array:
+        return self.chain.steps(self.amounts.figures) if self.chain else np.zeros(self.draft.height, np.int8)
+
+    def fits(self, ways: Array) -> tuple[Fit, Fit]:
+        if not self.chain:
+            return Fit(), Fit()
+        if not self._fitted or not np.array_equal(self._fitted[0], ways):
+            self._fitted = ways, self.chain.fits(self.amounts.figures, ways)
+        return self._fitted[1]
+
+    def sums(self, ways: Array) -> dict[int, Decimal]:
+        figures = self.amounts.figures
+        sizes = abs(figures.units)
+        if int(sizes.max(initial=0)) * len(sizes) >= 2**63:
+            sizes = sizes.astype(object)
+        return {way: Decimal(f"{sizes[ways == way].sum()}e-{figures.scale}") for way in (IN, OUT)}
+
+    def by_balance(self, ways: Array) -> int:
+        """Whether the balance rises with money in. A debt does not, so this alone cannot speak for a card."""
+        rising, falling = self.fits(ways)
+        if rising.holds != falling.holds:
+            return rising.holds - falling.holds
+        if rising.held or falling.held or self.stated.opening is None or self.stated.closing is None:
+            return lead(rising.held, falling.held)
+        sums, change = self.sums(ways), self.stated.closing - self.stated.opening
+        return (change == sums[IN] - sums[OUT]) - (change == sums[OUT] - sums[IN])
+
+    def by_totals(self, ways: Array) -> int:
+        if not self.stated.totals:
+            return 0
+        sums, totals = self.sums(ways), self.stated.totals.items()
+        return all(sums[way] == total for way, total in totals) - all(sums[-way] == total for way, total in totals)
+
+    def by_descriptions(self, ways: Array) -> int:
+        votes = self.described * ways
+        return lead(int((votes == 1).sum()), int((votes == -1).sum()))
+
+    def spent(self, ways: Array, way: int, *kinds: int) -> int:
+        """How many rows that are described as of these kinds go this way."""
+        return int((np.isin(self.kinds, kinds) & (ways == way)).sum())
+
+    def by_all(self, ways: Array) -> int:
+        """The verdict on a reading that has nothing of its own to stand on, such as that of a sign or a code."""
+        if totals := self.by_totals(ways):
+            return totals
+        balance, descriptions = self.by_balance(ways), self.by_descriptions(ways)
+        if self.card:
+            # Most of a card's rows are spending.
+            most = lead(int((ways == OUT).sum()), int((ways == IN).sum())) if len(ways) > _CLEAR_LEAD else 0
+            return descriptions or most
+        if balance and descriptions == -balance:
+            return self._against_balance(ways * descriptions) * descriptions
+        return balance or descriptions
+
+    def _against_balance(self, described: Array) -> int:
+        """Descriptions and balance disagree. Repayments coming in show a debt; wages going out, a company."""
+        if not self.spent(described, OUT, wording.SPENDING, wording.SHOP) or self.says("deposit"):
+            return -1
+        if self.spent(described, IN, wording.REPAYMENT) and not self.spent(described, OUT, wording.REPAYMENT):
+            return 1
+        return 0

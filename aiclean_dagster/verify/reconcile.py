@@ -1,0 +1,155 @@
+"""Holds the loaded amounts against the file's own running balance, printed totals and stated count."""
+
+from decimal import Decimal
+
+import numpy as np
+
+from aiclean_dagster.domain.base import say
+from aiclean_dagster.domain.binding import Binding
+from aiclean_dagster.domain.block import Content
+from aiclean_dagster.domain.decision import Decision
+from aiclean_dagster.domain.layout import Column
+from aiclean_dagster.domain.template import Field
+from aiclean_dagster.rule.cells import Array, mentions
+from aiclean_dagster.rule.draft import Draft, folded
+from aiclean_dagster.rule.numbers import figures, read_numbers
+from aiclean_dagster.rule.quantities import power_of
+from aiclean_dagster.rule.wording import IN, OUT
+from aiclean_dagster.verify.balance import Chain, Fit
+from aiclean_dagster.verify.evidence import Evidence
+from aiclean_dagster.verify.stated import stated_count
+
+MOST_FINDINGS = 20
+_SIDES = {IN: say("money in", "收入"), OUT: say("money out", "支出")}
+
+
+def reconcile(seen: Evidence, ways: Array) -> bool:
+    """Report each disagreement. True if the file's arithmetic confirms the reading, and nothing disputes it."""
+    outcomes = [_check_balance(seen, ways), _check_totals(seen, ways), _check_ends(seen, ways)]
+    return True in outcomes and False not in outcomes
+
+
+def _check_balance(seen: Evidence, ways: Array) -> bool | None:
+    rising, falling = seen.fits(ways)
+    fit = falling if falling.held > rising.held else rising
+    if fit is falling:
+        seen.draft.note(
+            "balance_is_debt",
+            "The balance rises with money out and falls with money in, as a debt does. If it is no debt, check the "
+            "direction.",
+            "余额随支出增加、随收入减少，应为欠款余额。如果不是欠款，请核对收支方向。",
+        )
+    if seen.chain and len(fit.gaps):
+        _note_gaps(seen.draft, fit, seen.chain.scale)
+        return False
+    return (fit is rising or seen.card or None) if fit.holds else None
+
+
+def _note_gaps(draft: Draft, fit: Fit, scale: int) -> None:
+    for n in np.argsort(fit.gaps)[:MOST_FINDINGS]:
+        index, jump = int(fit.gaps[n]), Decimal(f"{fit.jumps[n]}e-{scale}")
+        row_no = draft.row_nos[index]
+        draft.note(
+            "balance_gap",
+            f"row {row_no}: the balance jumps by {jump:,f}",
+            f"第 {row_no} 行：余额不连续，相差 {jump:,f}",
+            index,
+        )
+    if (more := len(fit.gaps) - MOST_FINDINGS) > 0:
+        draft.note("balance_gaps", f"The balance jumps in {more:,} more rows.", f"另有 {more:,} 行余额不连续。")
+
+
+def _check_totals(seen: Evidence, ways: Array) -> bool | None:
+    if not seen.stated.totals:
+        return None
+    sums = seen.sums(ways)
+    # A bank may net a reversal against its own side, where we count it on the other.
+    turned = [seen.sums(np.where(seen.amounts.signs < 0, ways, 0))[way] for way in (IN, OUT)]
+    if all(total == sums[way] - sum(turned) for way, total in seen.stated.totals.items()):
+        return True
+    off = {way: total for way, total in seen.stated.totals.items() if total != sums[way]}
+    if off and all(total == sums[-way] for way, total in seen.stated.totals.items()) and seen.amounts.split:
+        return None
+    for way, total in off.items():
+        seen.draft.note(
+            "total_mismatch",
+            f"The file gives {total:,f} as its total {_SIDES[way].en}, but its rows add up to {sums[way]:,f}.",
+            f"文件所列{_SIDES[way].zh}合计为 {total:,f}，而各行相加为 {sums[way]:,f}。",
+        )
+    return False if off else all(way in seen.stated.totals or not sums[way] for way in sums) or None
+
+
+def _check_ends(seen: Evidence, ways: Array) -> bool | None:
+    opening, closing = seen.stated.opening, seen.stated.closing
+    if opening is None or closing is None or (ways == 0).any():
+        return None
+    sums = seen.sums(ways)
+    net = sums[IN] - sums[OUT]
+    if abs(closing - opening) == abs(net):
+        return closing - opening == net or seen.card or None
+    seen.draft.note(
+        "closing_mismatch",
+        f"The balance goes from {opening:,f} to {closing:,f}, but the rows come to {net:+,f}.",
+        f"期初余额 {opening:,f}，期末余额 {closing:,f}，而各行收支相抵为 {net:+,f}。",
+    )
+    return False
+
+
+def check_count(draft: Draft) -> None:
+    if (count := stated_count(draft)) is not None and count != draft.height:
+        draft.note(
+            "count_mismatch",
+            f"The file says that it has {count:,} records, but the table has {draft.height:,}.",
+            f"文件注明共 {count:,} 条记录，而表中有 {draft.height:,} 条。",
+        )
+
+
+def check_amount_column(seen: Evidence, field: Field, balance: Column | None) -> None:
+    """Ask if the amount is bound to a balance, or if the balance follows another column far better."""
+    draft, own = seen.draft, seen.amounts.columns
+    if not draft.height:
+        return
+    better = _better_column(seen, balance)
+    label = folded(own[0].label)
+    balance_like = mentions(label, "values", "headers", "balance") and not mentions(
+        label, "values", "headers", "change"
+    )
+    if not (better or balance_like or balance in own):
+        return
+    options = []
+    if better:
+        rest = [one for one in draft.bindings if one.field != field.name and one.column != better.name]
+        swapped = [Binding(field="balance", column=own[0].name)] * (better == balance)
+        bindings = (*rest, *swapped, Binding(field=field.name, column=better.name))
+        options.append((say(f'Use "{better.label}"', f"改用“{better.label}”"), Decision(bindings=bindings)))
+    draft.ask(
+        "amount_column",
+        f'"{own[0].label}" does not look like the amount: '
+        + (f'the balance moves by "{better.label}".' if better else "it is a balance.")
+        + " Bind the amount to another column.",
+        f"“{own[0].label}”不像是交易金额："
+        + (f"余额随“{better.label}”变动。" if better else "它是余额。")
+        + "请将金额绑定到其他列。",
+        options,
+    )
+
+
+def _better_column(seen: Evidence, balance: Column | None) -> Column | None:
+    draft, chain, amounts = seen.draft, seen.chain, seen.amounts
+    links = int(chain.known.sum()) - 1 if chain else 0
+    if not chain or links < 2 or 2 * (explained := np.count_nonzero(seen.steps)) >= links:
+        return None
+    balances = draft.read(read_numbers, balance.name) if balance else None
+    mark = draft.answers.get("decimal_mark", ".")
+    if balances is not None and not amounts.split:
+        as_amount = figures(balances, mark, plain_power=amounts.factor.adjusted())
+        if 2 * np.count_nonzero(Chain(amounts.figures, as_amount.scale, None, [None]).steps(as_amount)) > links:
+            return balance
+    wordy = {f"c{header.col}" for header in draft.block.headers if header.content in (Content.TEXT, Content.DATE)}
+    for name, column in draft.columns.items():
+        if name not in wordy and column != balance and column not in amounts.columns:
+            power = power_of(column.unit) if column.unit else amounts.factor.adjusted()
+            other = figures(draft.read(read_numbers, name), mark, plain_power=power)
+            if other.scale <= chain.scale and np.count_nonzero(chain.steps(other)) > max(links // 2, 2 * explained):
+                return column
+    return None

@@ -1,0 +1,122 @@
+"""Direction from a column of words or codes beside the amount."""
+
+import numpy as np
+import pyarrow as pa
+
+from aiclean_dagster.domain.template import Field
+from aiclean_dagster.rule import wording
+from aiclean_dagster.rule.cells import Array
+from aiclean_dagster.rule.wording import IN, NEUTRAL, OUT, UNKNOWN, meaning_of, turned
+from aiclean_dagster.verify.codes import MOST_CODES, Codes, ask_codes, recall
+from aiclean_dagster.verify.evidence import Evidence, lead
+from aiclean_dagster.verify.gates import MOST_ERRORS
+from aiclean_dagster.verify.reversals import with_minus
+from aiclean_dagster.verify.signs import book_verdict, note_turned, plain_verdict
+
+
+def gives_direction(seen: Evidence, codes: Codes) -> bool:
+    """False for an empty column, and for one of transaction types beside amounts that have signs of their own."""
+    signs, decided = seen.amounts.signs, seen.draft.task.decided.direction_codes or {}
+    if not codes.values or len(codes.values) > MOST_CODES:
+        return not codes.values and codes.ways[-1] == NEUTRAL and not (signs < 0).any()
+    if not (signs < 0).any():
+        return True
+    exact = np.array([*(bool(meaning_of(value)) or value in decided for value in codes.values), True])
+    if exact[codes.places].mean() >= 1 - MOST_ERRORS:
+        return True
+    # The minuses are reversals, rather than the direction, if they are few and every code has a plus as well.
+    coded = len(codes.values) == 2 and all(map(_is_code, codes.values))
+    return coded and all((signs[codes.places == place] > 0).any() for place in range(2))
+
+
+def from_codes(seen: Evidence, field: Field, codes: Codes) -> Array:
+    draft, signs = seen.draft, seen.amounts.signs
+    if codes.open:
+        _explain(seen, field, codes)
+    ways = with_minus(seen, codes.by_row, np.ones(draft.height, bool))
+    worded = any(
+        value not in (draft.task.decided.direction_codes or {}) and meaning_of(value) for value in codes.values
+    )
+    if worded and not draft.questions:
+        book = codes.book.any() and codes.book[:-1][abs(codes.ways[:-1]) == 1].all()
+        ways = turned(ways, _turn(seen, field, codes, (book_verdict if book else plain_verdict)(seen, ways)))
+    if (blank := (ways == UNKNOWN) & (codes.places == len(codes.values))).any():
+        signed = (signs[ways == OUT] <= 0).all() and (signs[ways == IN] >= 0).all() and (signs < 0).any()
+        guide = signs if signed else seen.steps * seen.by_balance(ways)
+        ways = np.where(blank & (guide != 0), guide, np.where(blank & (signs == 0), OUT, ways)).astype(np.int8)
+    if len(codes.values) <= 20:
+        draft.answers["direction_codes"] = codes.answers(codes.ways).direction_codes
+    return ways
+
+
+def _turn(seen: Evidence, field: Field, codes: Codes, verdict: int) -> int:
+    """Act on the verdict about the column's words; gives -1 if they are now read the other way round."""
+    before = codes.ways.copy()
+    if verdict == -1:
+        codes.ways[:] = turned(before, -1)
+        note_turned(seen)
+    elif not verdict and (abs(before) == 1).any():
+        remembered = seen.draft.remembered.direction_codes or {}
+        if all(value in remembered for value in codes.values):
+            codes.ways[:-1] = UNKNOWN
+            recall(seen.draft, codes)
+        else:
+            ask_codes(seen.draft, field, codes, [before, turned(before, -1)])
+    return 1 if np.array_equal(before, codes.ways) else -1
+
+
+def _explain(seen: Evidence, field: Field, codes: Codes) -> None:
+    """Give the open values a meaning: from the balance, the totals and descriptions, an earlier answer, or ask."""
+    for witness in (_by_signs, _by_steps, _as_a_pair, _by_own_words):
+        if codes.open:
+            witness(seen, codes)
+    recall(seen.draft, codes)
+    if codes.open and np.isin(codes.places, codes.open).mean() > MOST_ERRORS:
+        ask_codes(seen.draft, field, codes)
+
+
+def _votes(codes: Codes, ballots: Array) -> Array:
+    ins, outs = (np.bincount(codes.places[ballots == way], minlength=len(codes.ways)) for way in (IN, OUT))
+    return np.array([lead(int(a), int(b)) or UNKNOWN for a, b in zip(ins, outs, strict=True)], np.int8)
+
+
+def _by_signs(seen: Evidence, codes: Codes) -> None:
+    """Values that are signs themselves."""
+    if set(codes.values) <= {"+", "-"} or set(codes.values) == {"1", "-1"}:
+        guess = np.array([*(OUT if value.startswith("-") else IN for value in codes.values), codes.ways[-1]], np.int8)
+        if verdict := seen.by_all(guess[codes.places]) or int(not seen.card):
+            codes.ways[codes.open] = turned(guess, verdict)[codes.open]
+
+
+def _by_steps(seen: Evidence, codes: Codes) -> None:
+    ballots = seen.steps * seen.amounts.signs
+    guess = _votes(codes, ballots)
+    if len(codes.values) == 2 and (guess[:2] == UNKNOWN).sum() == 1 and all(map(_is_code, codes.values)):
+        guess[:2] = np.where(guess[:2] == UNKNOWN, -guess[:2].min(), guess[:2])
+    if (guess != UNKNOWN).any():
+        worded = (abs(codes.ways) == 1).any()
+        verdict = seen.by_balance(codes.by_row) if worded else 0
+        if verdict := verdict or seen.by_all(guess[codes.places]):
+            codes.ways[codes.open] = turned(guess, verdict)[codes.open]
+
+
+def _is_code(value: str) -> bool:
+    return len(value) <= 2 and value.isascii()
+
+
+def _as_a_pair(seen: Evidence, codes: Codes) -> None:
+    """Two codes mean opposite things, and the totals or descriptions of either show which."""
+    if len(codes.open) == len(codes.values) <= 2 and all(map(_is_code, codes.values)):
+        guess = np.array([*(IN, OUT)[: len(codes.values)], codes.ways[-1]], np.int8)
+        if verdict := seen.by_all(guess[codes.places]):
+            codes.ways[:] = turned(guess, verdict)
+
+
+def _by_own_words(seen: Evidence, codes: Codes) -> None:
+    """Types such as 消费 and 退款 say their own direction."""
+    kinds = wording.read_descriptions(pa.table({"type": codes.values}))
+    meanings = {wording.SPENDING: OUT, wording.TAX: OUT, wording.SHOP: OUT, wording.INCOME: IN}
+    for place in codes.open:
+        codes.ways[place] = meanings.get(
+            kinds[place], IN if kinds[place] == wording.REPAYMENT and seen.card else UNKNOWN
+        )
