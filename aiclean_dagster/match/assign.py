@@ -7,7 +7,7 @@ from aiclean_dagster.domain.base import Text, say
 from aiclean_dagster.domain.binding import Binding, Role
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import Field, FieldType, Template
-from aiclean_dagster.match.claims import MEASURES, Claim, implied_meaning, split_amount
+from aiclean_dagster.match.claims import MEASURES, WEAK, Claim, implied_meaning, split_amount
 from aiclean_dagster.match.lexicon import is_decisive, meaning_of
 from aiclean_dagster.match.options import Ask, Feed, Option, options_for
 from aiclean_dagster.match.phrases import foreign_kinds
@@ -39,27 +39,34 @@ def bind(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask
 
 def _unnamed(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> Claims:
     """Claims that no alias makes: a column of direction words, or the only date or amount that the table has."""
+    spoken_for = {column.name for column, claim in claims if claim.score > WEAK}
     found = []
     for field in template.fields:
         named = {column.name for column, claim in claims if claim.field == field.name}
         if field.type == FieldType.DIRECTION:
-            free = [one for one in columns if one.name not in named and ask(one.name, "both_ways") == Says.YES]
-        elif field.required and not named and field.type in (*MEASURES, FieldType.DATE, FieldType.DATETIME):
-            alike = [column for column in columns if implied_meaning(field) <= meaning_of(column.label)]
-            if not alike and field.type not in MEASURES:
-                alike = [column for column in columns if ask(column.name, "sure_date") == Says.YES]
-            free = alike if len(alike) == 1 else []
+            free = (column for column in columns if column.name not in named and column.name not in spoken_for)
+            guessed = [column for column in free if ask(column.name, "both_ways") == Says.YES]
         else:
-            continue
+            guessed = _only_one_like(field, columns, ask) if is_guessable(field) and not named else []
         guess = Claim(template.name, field.name, Role.VALUE, GUESS, "")
-        found += [(column, guess) for column in free if _is_plain(column.label)]
+        found += [(column, guess) for column in guessed if _is_plain(column.label)]
     return found
+
+
+def is_guessable(field: Field) -> bool:
+    return field.required and field.type in (*MEASURES, FieldType.DATE, FieldType.DATETIME)
+
+
+def _only_one_like(field: Field, columns: Sequence[Column], ask: Ask) -> list[Column]:
+    alike = [column for column in columns if implied_meaning(field) <= meaning_of(column.label)]
+    if not alike and field.type not in MEASURES:
+        alike = [column for column in columns if ask(column.name, "sure_date") == Says.YES]
+    return alike if len(alike) == 1 else []
 
 
 def _is_plain(label: str) -> bool:
     """Whether nothing in the header says that the column is about something else."""
-    meaning = meaning_of(label)
-    return not (is_decisive(meaning) or "balance" in meaning or foreign_kinds(label))
+    return not (is_decisive(meaning_of(label)) or foreign_kinds(label))
 
 
 def _solve(options: Mapping[Field, list[Option]]) -> dict[Field, Option]:

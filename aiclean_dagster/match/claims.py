@@ -10,12 +10,12 @@ from aiclean_dagster.domain.names import normalise
 from aiclean_dagster.domain.template import Field, FieldType, Template
 from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.match.lexicon import Sense, is_unknown, listed, meaning_of, readings
-from aiclean_dagster.match.spelling import NearSpellings
+from aiclean_dagster.match.likeness import AlikeNames
 
 # A header that names a field only for want of a better one scores this, or a little less.
 WEAK = 0.6
 MEASURES = (FieldType.MONEY, FieldType.DECIMAL)
-_PART, _LEARNED, _NEAR = 0.7, 0.55, 0.5
+_PART, _BORROWED, _LEARNED, _ALIKE = 0.7, 0.85, 0.55, 0.45
 _PARTY = 0.8
 _OUTSHONE = 0.7
 
@@ -43,33 +43,43 @@ def implied_meaning(field: Field) -> Sense:
 
 
 class Index:
+    """A template that lists no `extras` is taken to be briefly written, and its names are read more freely."""
+
     def __init__(self, templates: Sequence[Template], learned: Sequence[LearnedAlias] = ()) -> None:
         self._by_sense: dict[Sense, list[Claim]] = defaultdict(list)
         self._learned: dict[str, list[Claim]] = defaultdict(list)
-        self._near: NearSpellings[Claim] = NearSpellings()
+        self._alike: AlikeNames[Claim] = AlikeNames()
+        self._brief = {template.name for template in templates if not template.extras}
+        self._fields = {(template.name, field.name): field for template in templates for field in template.fields}
         self.claims = lru_cache(maxsize=16384)(self._claims)
         for template in templates:
             self._add(template)
-        fields = {(template.name, field.name) for template in templates for field in template.fields}
-        for one in (one for one in learned if (one.template, one.field) in fields):
+        for one in (one for one in learned if (one.template, one.field) in self._fields):
             self._learned[normalise(one.label)].append(Claim(one.template, one.field, one.role, _LEARNED, one.label))
 
     def _add(self, template: Template) -> None:
         for sense, claim in _entries(template):
             self._by_sense[sense].append(claim)
-        # The vocabulary cannot vary a name that it does not know, so its spelling is all that there is to go by.
-        for field in template.fields if not template.extras else ():
+        for field in template.fields if template.name in self._brief else ():
             for name in filter(None, (field.label, field.label_en, *field.aliases)):
-                if is_unknown(meaning_of(name)):
-                    self._near.add(name, Claim(template.name, field.name, Role.VALUE, _NEAR, name))
+                self._alike.add(name, implied_meaning(field), Claim(template.name, field.name, Role.VALUE, 0, name))
 
     def _claims(self, label: str) -> list[Claim]:
         """The header's best claim on each field, in each role."""
         claims = self._by_meaning(label)
         sure = {claim.template for claim in claims if claim.score > WEAK}
-        near = [claim._replace(score=_NEAR + likeness / 10) for claim, likeness in self._near.find(label)]
-        others = [*self._learned.get(normalise(label), ()), *near]
+        alike = [claim._replace(score=_ALIKE + likeness / 4) for claim, likeness in self._alike.find(label)]
+        others = [*self._learned.get(normalise(label), ()), *alike, *self._borrowed(claims)]
         return _best([*claims, *(claim for claim in others if claim.template not in sure)])
+
+    def _borrowed(self, claims: Sequence[Claim]) -> Iterator[Claim]:
+        """A brief template's field answers to the aliases of a full template's field that has the same label."""
+        for claim in claims if self._brief else ():
+            if claim.template not in self._brief and claim.role == Role.VALUE and claim.score > WEAK:
+                lender = self._fields[claim.template, claim.field]
+                for same in (one for name in (lender.label, lender.label_en) for one in self._by_meaning(name)):
+                    if same.template in self._brief and same.role == Role.VALUE and same.score > WEAK:
+                        yield same._replace(score=same.score * claim.score * _BORROWED)
 
     def _by_meaning(self, label: str) -> list[Claim]:
         """What a looser reading names counts for less, or for nothing, beside what a closer one names."""

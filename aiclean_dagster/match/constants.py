@@ -7,12 +7,9 @@ from functools import cached_property
 from aiclean_dagster.domain.binding import Constant
 from aiclean_dagster.domain.block import Caption
 from aiclean_dagster.domain.template import Field, FieldType, Template
-from aiclean_dagster.match.lexicon import Sense, meaning_of, readings, sense_of
+from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.match.lexicon import Sense, listed, meaning_of, readings, sense_of
 from aiclean_dagster.match.witness import fits, is_blank, kind_of
-
-_NOT_THE_OWNERS = {"other", "payer", "payee", "remark", "details", "summary"}
-# What a query's form prints where nothing was chosen.
-_ANY = {"全部", "所有", "不限", "all"}
 
 
 class CaptionReader:
@@ -37,7 +34,7 @@ class CaptionReader:
             found = (self._fields[sense] for sense, _ in readings(caption.label) if sense in self._fields)
             field, place = next(found, (None, 0))
             value = caption.value.strip(" \t[]【】'\"")
-            if field and field.name not in bound and _is_value(field, value):
+            if field and field.name not in bound and _is_value(field, caption.label, value):
                 stated[field.name][place].add(value)
         best = {name: by_place[min(by_place)] for name, by_place in stated.items()}
         return tuple(Constant(field=name, value=min(values)) for name, values in best.items() if len(values) == 1)
@@ -46,11 +43,16 @@ class CaptionReader:
 def _own_labels(field: Field) -> tuple[str, ...]:
     """For a template that lists no captions: the names of its optional text fields."""
     is_text = field.type in (FieldType.TEXT, FieldType.IDENTIFIER)
-    if field.required or not is_text or sense_of(field.label) & _NOT_THE_OWNERS:
+    if field.required or not is_text or sense_of(field.label) & listed("not_the_owners"):
         return ()
     return tuple(filter(None, (field.label, field.label_en, *field.aliases)))
 
 
-def _is_value(field: Field, value: str) -> bool:
-    kind = kind_of(field) if field.type != FieldType.DIRECTION else None
-    return bool(value) and not is_blank(value) and value.lower() not in _ANY and (not kind or fits(kind, value))
+def _is_value(field: Field, label: str, value: str) -> bool:
+    """Whether the caption states a value of the field's kind. "Account: Savings" gives no account number."""
+    if not any(map(str.isalnum, value)) or is_blank(value) or value.lower() in words("witnesses")["unchosen"]:
+        return False
+    if field.type == FieldType.IDENTIFIER and "number" not in sense_of(label) and not fits("account", value):
+        return False
+    kind = kind_of(field)
+    return kind is None or (field.type != FieldType.DIRECTION and fits(kind, value))

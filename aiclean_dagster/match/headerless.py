@@ -1,7 +1,8 @@
 """Names the columns of a statement from its values alone, when its running balance proves what they are."""
 
+import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise, permutations
 from typing import NamedTuple
@@ -12,9 +13,10 @@ from aiclean_dagster.match.witness import Says, Witness, is_blank
 
 Figures = list[Decimal | None]
 
-_ROWS = 60
-_MOST_FIGURE_COLUMNS = 6
+_ROWS = 40
+_MOST_FIGURE_COLUMNS = 7
 _FEWEST_STEPS, _HOLDING_SHARE = 2, 0.8
+_MONEY = re.compile(r"[.,]\d\d\b|[$£€¥￥]")
 _SYMBOL = r"[^\w\s.,+()-]"
 _FIGURE = re.compile(
     rf"([-+(]?)(?:{_SYMBOL}|[A-Z]{{3}})? ?([-+]?)(\d[\d,.' ]{{0,18}}?)(?:[.,](\d{{1,2}}))? ?{_SYMBOL}?([-)]?)"
@@ -32,7 +34,7 @@ def infer_labels(table: FlatTable, columns: Sequence[Column], witness: Witness) 
     dates = [column.name for column in columns if witness.says(column.name, "sure_date") == Says.YES]
     if not dates:
         return {}
-    figures = _figure_columns(table, [column for column in columns if column.name not in dates])
+    figures = _figure_columns(table, [column for column in columns if column.name not in dates], witness)
     others = [column.name for column in columns if column.name not in (*dates, *figures)]
     texts = [name for name in others if witness.says(name, "words") == Says.YES]
     if not texts or len(figures) > _MOST_FIGURE_COLUMNS:
@@ -46,14 +48,15 @@ def infer_labels(table: FlatTable, columns: Sequence[Column], witness: Witness) 
     return {name: words("witnesses")["inferred"][part] for part, name in parts.items()}
 
 
-def _figure_columns(table: FlatTable, columns: Sequence[Column]) -> dict[str, Figures]:
+def _figure_columns(table: FlatTable, columns: Sequence[Column], witness: Witness) -> dict[str, Figures]:
     """The first rows of each column of numbers; none unless some look like money, since stock also keeps a balance."""
     found, money = {}, False
     for column in columns:
-        cells = [None if not cell or is_blank(cell) else cell for cell in table.rows[column.name][:_ROWS].to_pylist()]
-        if any(cells) and all(_FIGURE.fullmatch(cell) for cell in cells if cell):
-            found[column.name] = [_figure(cell) if cell else None for cell in cells]
-            money = money or any(re.search(r"[.,]\d\d\b|[$£€¥￥]", cell) for cell in cells if cell)
+        first = [None if not cell or is_blank(cell) else cell for cell in table.rows[column.name][:_ROWS].to_pylist()]
+        cells = witness.sample(column.name).union(filter(None, first))
+        if cells and all(map(_FIGURE.fullmatch, cells)):
+            found[column.name] = [_figure(cell) if cell else None for cell in first]
+            money = money or any(map(_MONEY.search, cells))
     return found if money else {}
 
 
@@ -66,26 +69,35 @@ def _figure(cell: str) -> Decimal:
 
 
 def _proofs(figures: Mapping[str, Figures]) -> Iterator[Proof]:
+    """Every reading under which the balance moves by the amounts: one column of them, or one for each side."""
     for balance, amount in permutations(figures, 2):
-        signed = [figure or Decimal(0) for figure in figures[amount]]
-        if min(signed) < 0 and (steps := _steps(figures[balance], signed)):
+        moves = [figure for figure in figures[amount] if figure is not None]
+        if len(moves) == len(figures[amount]) and (steps := _steps_of_one(figures[balance], moves)):
             yield Proof(steps, {"balance": balance, "amount": amount})
     for balance, money_in, money_out in permutations(figures, 3):
         sides = list(zip(figures[money_in], figures[money_out], strict=True))
-        moves = [abs(one or Decimal(0)) - abs(other or Decimal(0)) for one, other in sides]
-        if not any(one and other for one, other in sides) and (steps := _steps(figures[balance], moves)):
-            yield Proof(steps, {"balance": balance, "in": money_in, "out": money_out})
+        if not any(one and other for one, other in sides):
+            moves = [abs(one or Decimal(0)) - abs(other or Decimal(0)) for one, other in sides]
+            if steps := _steps(figures[balance], moves, operator.eq):
+                yield Proof(steps, {"balance": balance, "in": money_in, "out": money_out})
 
 
-def _steps(balances: Figures, moves: Sequence[Decimal]) -> int:
+def _steps_of_one(balances: Figures, moves: Sequence[Decimal]) -> int:
+    """Amounts have signs, or the balance both rises and falls by them; otherwise it is only a running total."""
+    if min(moves) < 0:
+        return _steps(balances, moves, operator.eq)
+    known = [balance for balance in balances if balance is not None]
+    wanders = known not in (sorted(known), sorted(known, reverse=True))
+    return _steps(balances, moves, lambda change, move: abs(change) == move) if wanders and all(moves) else 0
+
+
+def _steps(balances: Figures, moves: Sequence[Decimal], explains: Callable[[Decimal, Decimal], bool]) -> int:
     """How many steps of the balance the moves explain, oldest or newest first; 0 unless that is nearly all."""
     rows = list(zip(balances, moves, strict=True))
     best = 0
     for ordered in (rows, rows[::-1]):
-        steps = [
-            (new - old, move) for (old, _), (new, move) in pairwise(ordered) if old is not None and new is not None
-        ]
-        holding = sum(change == move != 0 for change, move in steps)
+        steps = [(b - a, move) for (a, _), (b, move) in pairwise(ordered) if a is not None and b is not None]
+        holding = sum(bool(move) and explains(change, move) for change, move in steps)
         if holding >= max(_FEWEST_STEPS, _HOLDING_SHARE * len(steps)):
             best = max(best, holding)
     return best

@@ -25,6 +25,8 @@ _PARTS = re.compile(r"[/|\n]")
 _LATIN_WORDS = re.compile(r"[A-Za-z][A-Za-z .'/-]{2,}")
 _EITHER_WAY = re.compile(r"(收)[(/](付)\)?")
 _BEYOND_LATIN = "\u0370"
+_UNKNOWN_COST, _SLIP_COST = 10, 6
+_sound = cache(anyascii)
 _MOST_SOFT = 5
 _LONGEST_PHRASE = 9
 _LONGEST_HEADER = 120
@@ -68,6 +70,10 @@ def is_unknown(sense: Iterable[str]) -> bool:
     return any(meaning.startswith(UNKNOWN) for meaning in sense)
 
 
+def is_chinese(text: str) -> bool:
+    return _HAS_HAN.search(text) is not None
+
+
 def _meanings(run: str) -> list[str]:
     if _HAS_HAN.match(run):
         return _chinese(run)
@@ -83,15 +89,15 @@ def _meanings(run: str) -> list[str]:
 def _chinese(run: str) -> list[str]:
     """Cut the run into words, leaving as little unknown as can be; a word may have one same-sounding slip."""
     best: list[tuple[int, list[tuple[str, str | None]]]] = [(0, [])]
+    sounds = list(map(_sound, run))
     for end in range(1, len(run) + 1):
-        cost, pieces = best[end - 1]
-        options = [(cost + 10, [*pieces, (run[end - 1], None)])]
-        for start in range(max(0, end - _LONGEST_PHRASE), end):
-            piece = run[start:end]
-            word = piece if piece in _lexicon() else _homophone(piece)
-            if word:
-                options.append((best[start][0] + (1 if word == piece else 6), [*best[start][1], (piece, word)]))
-        best.append(min(options, key=lambda option: option[0]))
+        cost, start, word = best[-1][0] + _UNKNOWN_COST, end - 1, None
+        for first in range(max(0, end - _LONGEST_PHRASE), end):
+            piece = run[first:end]
+            found = piece if piece in _lexicon() else _slip(piece, "".join(sounds[first:end]))
+            if found and (total := best[first][0] + (1 if found == piece else _SLIP_COST)) < cost:
+                cost, start, word = total, first, found
+        best.append((cost, [*best[start][1], (run[start:end], word)]))
     return _without_chance_words(best[-1][1])
 
 
@@ -105,9 +111,8 @@ def _without_chance_words(pieces: list[tuple[str, str | None]]) -> list[str]:
     return meanings
 
 
-@lru_cache(maxsize=65536)
-def _homophone(piece: str) -> str | None:
-    word = _by_sound().get(anyascii(piece)) if 1 < len(piece) < 5 else None
+def _slip(piece: str, sound: str) -> str | None:
+    word = _by_sound().get(sound)
     return word if word and sum(a != b for a, b in zip(word, piece, strict=False)) == 1 else None
 
 

@@ -21,6 +21,8 @@ from aiclean_dagster.match.scoring import Fit, Heading, Scorer
 from aiclean_dagster.match.witness import Witness
 
 _CANDIDATES = 5
+# With fewer unread headers than this, the language is known and the table is simply of another kind.
+_FEWEST_SILENT = 3
 _TIE = 0.0005
 _EXACT = say("The header is the field's own label.", "表头与字段名称完全一致。")
 _INFERRED = say("Its values and the running balance show what it is.", "依据该列的取值和余额的连续变动判定。")
@@ -110,7 +112,7 @@ class Matcher:
             pairs = zip(columns, found[1], strict=True)
             bindings = tuple(Binding(field=field.name, column=column.name, evidence=_EXACT) for column, field in pairs)
             return _strong(md5, found[0], bindings, MatchedBy.EXACT)
-        if replay and replay.tier == Tier.STRONG and not self._is_refuted(replay, heading, ask):
+        if replay and replay.tier == Tier.STRONG and not self._is_refuted(replay, columns, heading, ask):
             return replay
         fits = self._scorer.fits(columns, heading, ask)
         return _scored(md5, fits) or self._own_table(layout, md5, fits)
@@ -126,25 +128,24 @@ class Matcher:
         bindings = known and template and recall(known, template, bindable(layout))
         return _strong(md5, template, bindings, MatchedBy.FINGERPRINT) if template and bindings else None
 
-    def _is_refuted(self, replay: Match, heading: Heading, ask: Ask) -> bool:
+    def _is_refuted(self, replay: Match, columns: Sequence[Column], heading: Heading, ask: Ask) -> bool:
         """Whether this block has a known layout's header over something else."""
         template = self._library[replay.template or ""]
-        return self._scorer.ruled_out(template, heading) or denied(template, replay.bindings, ask)
+        return self._scorer.ruled_out(template, heading, columns) or denied(template, replay.bindings, ask)
 
     def _by_arithmetic(self, table: FlatTable, heading: Heading, witness: Witness) -> Match | None:
         """A statement whose headers are missing, or in an unknown language, if its running balance proves it one."""
         columns = bindable(table.layout)
-        inferred = infer_labels(table, columns, witness)
-        if not inferred:
+        silent = {column.name for column in columns if self._scorer.is_silent(column.label)}
+        inferred = infer_labels(table, columns, witness) if len(silent) >= _FEWEST_SILENT else {}
+        labels = {name: label for name, label in inferred.items() if name in silent}
+        if len(labels) < _FEWEST_SILENT:
             return None
-        silent = {column.name for column in columns if column.name in inferred and self._scorer.is_silent(column.label)}
-        named = [one.model_copy(update={"label": inferred[one.name]}) if one.name in silent else one for one in columns]
+        named = [column.model_copy(update={"label": labels.get(column.name, column.label)}) for column in columns]
         match = _scored(fingerprint_of(table.layout), self._scorer.fits(named, heading, witness.says))
         if not match:
             return None
-        shown = [
-            one.model_copy(update={"evidence": _INFERRED}) if one.column in silent else one for one in match.bindings
-        ]
+        shown = (b.model_copy(update={"evidence": _INFERRED}) if b.column in labels else b for b in match.bindings)
         return match.model_copy(update={"bindings": tuple(shown)})
 
     def _own_table(self, layout: Layout, md5: str, fits: Sequence[Fit] = ()) -> Match:

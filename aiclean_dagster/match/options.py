@@ -18,7 +18,8 @@ Ask = Callable[[str, str | None], Says]
 
 _KEPT = 5
 _EMPTY = 0.5
-_LONE_SIDE = 0.5
+# One side of an amount without the other is more often a list of takings or of costs than a statement.
+_LONE_SIDE = 0.28
 # A column of direction words is the direction, even where its header names another field better.
 _PLAIN_DIRECTION = 1.05
 

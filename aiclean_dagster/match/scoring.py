@@ -9,11 +9,13 @@ from aiclean_dagster.domain.binding import Binding, LearnedAlias
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.status import Tier
 from aiclean_dagster.domain.template import FieldType, Template
-from aiclean_dagster.match.assign import bind
-from aiclean_dagster.match.claims import Claim, Index, split_amount
+from aiclean_dagster.match.assign import Claims, bind, is_guessable
+from aiclean_dagster.match.claims import WEAK, Claim, Index, split_amount
+from aiclean_dagster.match.lexicon import is_chinese, is_decisive, sense_of
 from aiclean_dagster.match.options import Ask
 from aiclean_dagster.match.phrases import Labelled, foreign_kinds, lookalike_words
-from aiclean_dagster.match.weights import Attempt, Profile, weights
+from aiclean_dagster.match.weights import Attempt, Profile, excuses, weights
+from aiclean_dagster.match.witness import Says
 
 _SHORTLIST = 12
 _STRONG_SHARE, _WEAK_SHARE, _WEAK_SCORE = 0.6, 0.3, 0.5
@@ -41,6 +43,7 @@ class Scorer:
         self._library = {template.name: template for template in library}
         self._aliases = aliases
         self._profile = lru_cache(maxsize=None)(lambda name: Profile(self._library[name]))
+        self.is_silent = lru_cache(maxsize=16384)(self._is_silent)
         self.heading = lru_cache(maxsize=1024)(self._heading)
 
     @cached_property
@@ -55,12 +58,17 @@ class Scorer:
         names = self._titles.find(",".join([title, *captions]))
         return Heading(frozenset(names), frozenset(lookalike_words("titles").find(title)))
 
-    def is_silent(self, label: str) -> bool:
-        """Whether a header says nothing that is understood, for a template or against one."""
-        return not (self.index.claims(label) or foreign_kinds(label) or lookalike_words("doubtful").find(label))
+    def _is_silent(self, label: str) -> bool:
+        """Whether a header is missing, or could be in a language that the vocabulary lacks."""
+        understood = self.index.claims(label) or foreign_kinds(label) or is_decisive(sense_of(label))
+        return not (understood or is_chinese(label) or lookalike_words("doubtful").find(label))
 
-    def ruled_out(self, template: Template, heading: Heading) -> bool:
-        return bool(heading.lookalikes and heading.lookalikes - self._profile(template.name).titles)
+    def ruled_out(self, template: Template, heading: Heading, columns: Sequence[Column] = ()) -> bool:
+        """Whether the title names another kind of table, and the columns do not show a statement all the same."""
+        if not heading.lookalikes:
+            return False
+        profile = self._profile(template.name)
+        return bool(heading.lookalikes - profile.titles) and not (profile.is_statement and excuses(columns) > 1)
 
     def bindings(self, template: Template, columns: Sequence[Column], ask: Ask) -> tuple[Binding, ...]:
         return bind(template, columns, self._claims(columns)[template.name], ask)
@@ -68,11 +76,8 @@ class Scorer:
     def fits(self, columns: Sequence[Column], heading: Heading, ask: Ask) -> list[Fit]:
         """The templates that the headers name most, best first."""
         claims = self._claims(columns)
-        listed = sorted(claims, key=lambda name: (-self._promise(name, claims[name]), name))[:_SHORTLIST]
-        attempts = [
-            Attempt(self._profile(name), claims[name], bind(self._library[name], columns, claims[name], ask))
-            for name in listed
-        ]
+        listed = sorted(claims, key=lambda name: (self._promise(name, claims[name]), name))[:_SHORTLIST]
+        attempts = [self._attempt(self._library[name], columns, claims[name], ask) for name in listed]
         possible = [attempt for attempt in attempts if self._is_possible(attempt, columns, heading)]
         fits = [_fit(attempt, possible, columns, heading) for attempt in attempts]
         return sorted(fits, key=lambda fit: (fit.tier != Tier.STRONG, -fit.score))
@@ -84,10 +89,15 @@ class Scorer:
                 claims[claim.template].append((column, claim))
         return claims
 
-    def _promise(self, name: str, claims: Sequence[tuple[Column, Claim]]) -> float:
-        named = {claim.field for _, claim in claims}
-        missing = sum(named.isdisjoint(group) for group in _needs(self._library[name]))
-        return len({column.name for column, _ in claims}) - 5 * missing - len(self._library[name].fields) / 1000
+    def _promise(self, name: str, claims: Claims) -> tuple[int, int]:
+        """Lower is better: the columns that the template names, against what it lacks; then its size."""
+        template = self._library[name]
+        return 5 * _lacking(template, claims) - len({column.name for column, _ in claims}), len(template.fields)
+
+    def _attempt(self, template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> Attempt:
+        """The values are not read for a template that the headers already rule out."""
+        witness = (lambda column, kind: Says.NO_ROWS) if _lacking(template, claims) else ask
+        return Attempt(self._profile(template.name), claims, bind(template, columns, claims, witness))
 
     def _is_possible(self, attempt: Attempt, columns: Sequence[Column], heading: Heading) -> bool:
         """Whether the table has all that the template needs. A date and an amount alone could be anything."""
@@ -97,7 +107,7 @@ class Scorer:
             _coverage(template, attempt.bindings) == 1
             and _columns_fed(attempt.bindings) >= fewest
             and (template.name in heading.names or attempt.profile.is_marked(columns))
-            and not self.ruled_out(template, heading)
+            and not self.ruled_out(template, heading, columns)
         )
 
 
@@ -109,11 +119,13 @@ def _fit(attempt: Attempt, possible: Sequence[Attempt], columns: Sequence[Column
     credit = sum(weight for weight in counted if weight > 0) + _TITLE * (template.name in heading.names)
     share = credit / (credit - sum(weight for weight in counted if weight < 0) or 1)
     # Of two templates that explain everything, the one that takes more of it comes first.
-    score = 0.7 * _coverage(template, bindings) + 0.3 * share * credit / (credit + 0.5)
+    coverage = _coverage(template, bindings)
+    score = 0.7 * coverage + 0.3 * share * credit / (credit + 0.5)
     score = round(max(0, score - _GENERAL_HANDICAP * template.general), 6)
     if len(others) < len(possible) and share >= _STRONG_SHARE:
         return Fit(template, bindings, score, Tier.STRONG)
-    resembles = score >= _WEAK_SCORE and share >= _WEAK_SHARE and _columns_fed(bindings) > 1
+    sure = _columns_fed([binding for binding in bindings if binding.score > WEAK])
+    resembles = score >= _WEAK_SCORE and share >= _WEAK_SHARE and sure >= (2 if coverage == 1 else 3)
     return Fit(template, bindings, score, Tier.WEAK if resembles else Tier.NONE)
 
 
@@ -126,6 +138,12 @@ def _needs(template: Template) -> list[tuple[str, ...]]:
     derived = split_amount(template) is not None
     required = [f for f in template.fields if f.required and not (derived and f.type == FieldType.DIRECTION)]
     return [*((field.name,) for field in required), *template.one_of]
+
+
+def _lacking(template: Template, claims: Claims) -> int:
+    """How many of the template's needs no header names, and no guess could meet."""
+    named = {claim.field for _, claim in claims} | {field.name for field in template.fields if is_guessable(field)}
+    return sum(named.isdisjoint(group) for group in _needs(template))
 
 
 def _coverage(template: Template, bindings: Sequence[Binding]) -> float:

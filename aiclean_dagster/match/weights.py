@@ -11,7 +11,7 @@ from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.match.assign import GUESS, Claims
 from aiclean_dagster.match.claims import MEASURES, WEAK, split_amount
 from aiclean_dagster.match.lexicon import Sense, listed, sense_of
-from aiclean_dagster.match.phrases import Phrases, Spellings, foreign_kinds, lookalike_words
+from aiclean_dagster.match.phrases import Phrases, foreign_kinds, lookalike_words
 
 _BOUND, _EXTRA, _IDLE = 1.0, 0.5, 0.0
 _UNKNOWN, _GUESSED, _ANOTHERS, _FOREIGN = -0.6, -0.8, -1.5, -4.5
@@ -39,6 +39,10 @@ class Profile:
         sense = sense_of(label)
         stray_amount = "amount" in sense and not self._has_amounts and sense.isdisjoint(_lists("harmless_amounts"))
         return stray_amount or bool(foreign_kinds(label) - self._kinds and not self._allowed.within(label))
+
+    def tolerates(self, label: str) -> bool:
+        """Whether such a table may well have this column, though no field takes it."""
+        return self.extras.within(label) or bool(foreign_kinds(label) & self._kinds)
 
     def is_stray_moment(self, label: str) -> bool:
         """People or accounts with a time on each row are a log of visits."""
@@ -71,7 +75,7 @@ def weights(attempt: Attempt, columns: Sequence[Column], others: Sequence[Attemp
             return _FOREIGN
         if is_idle(column.label):
             return _IDLE
-        if profile.extras.within(column.label):
+        if profile.tolerates(column.label):
             return _UNKNOWN if column.name in theirs else _EXTRA
         anothers = any(other.profile.signs.within(column.label) for other in others)
         return _ANOTHERS if anothers or profile.is_stray_moment(column.label) else _UNKNOWN
@@ -97,12 +101,15 @@ def _idle() -> frozenset[Sense]:
 
 
 @cache
-def _doubts() -> tuple[Spellings, Phrases]:
-    return lookalike_words("doubtful"), Phrases(_lists("excuses"))
+def _excuses() -> Phrases:
+    return Phrases(_lists("excuses"))
+
+
+def excuses(columns: Sequence[Column]) -> int:
+    """How many of the columns a bank's statement has and a company's books do not."""
+    return sum(_excuses().within(column.label) for column in columns)
 
 
 def _doubtful(columns: Sequence[Column]) -> set[str]:
-    doubts, excuses = _doubts()
-    if any(excuses.within(column.label) for column in columns):
-        return set()
-    return {column.name for column in columns if doubts.find(column.label)}
+    found = {column.name for column in columns if lookalike_words("doubtful").find(column.label)}
+    return set() if found and excuses(columns) else found

@@ -3,14 +3,16 @@
 import re
 from enum import Enum
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from aiclean_dagster.domain.layout import FlatTable
-from aiclean_dagster.domain.names import normalise
+from aiclean_dagster.domain.names import simplified
 from aiclean_dagster.domain.template import Field
 from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.match.lexicon import sense_of
 
-_SAMPLE = 24
+_SAMPLE = 16
+_CHEAP_TO_LIST = 100
 _LONGEST_CELL = 80
 _MOST_WAYS = 5
 _MOST, _FEW = 0.8, 0.15
@@ -39,24 +41,29 @@ def _pattern(kind: str) -> re.Pattern[str]:
 
 
 @cache
-def _blanks() -> frozenset[str]:
-    return frozenset(words("witnesses")["blanks"])
+def _blanks() -> re.Pattern[str]:
+    return re.compile("|".join(words("values")["blanks"] + words("witnesses")["silent"]), re.IGNORECASE)
 
 
 @cache
-def _directions() -> frozenset[str]:
-    return frozenset(words("witnesses")["directions"].split())
+def _ways() -> dict[str, re.Pattern[str]]:
+    plain, book = words("direction")["plain"], words("direction")["book"]
+    return {way: re.compile("|".join(plain[way] + book.get(way, []))) for way in plain}
 
 
 def is_blank(cell: str) -> bool:
-    return cell.lower() in _blanks()
+    return _blanks().fullmatch(cell) is not None
 
 
-@lru_cache(maxsize=1024)
-def _is_direction(cell: str) -> bool:
-    # A cell may give the word twice, as in 贷 Cr, or after its code, as in 1-借.
-    found = re.findall(r"[a-z]+|[\u3400-\u9fff]+|^\+$", normalise(cell[:_LONGEST_CELL]))
-    return bool(found) and _directions().issuperset(found)
+@lru_cache(maxsize=4096)
+def _way_of(cell: str) -> str | None:
+    """The direction that a cell names: once, or twice as in 贷 Cr, or after its code as in 1-借."""
+    text = simplified(cell[:_LONGEST_CELL]).casefold()
+    for parts in ([text], re.findall(r"[a-z]+|[\u3400-\u9fff]+", text)):
+        for way, pattern in _ways().items():
+            if parts and all(map(pattern.fullmatch, parts)):
+                return way
+    return None
 
 
 def fits(kind: str, cell: str) -> bool:
@@ -74,9 +81,12 @@ class Witness:
         if column not in self._samples:
             cells = self._rows[column]
             cells = cells.drop_null() if cells.null_count else cells
-            if len(cells) > _SAMPLE * 2:
-                cells = cells.take([n * (len(cells) - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)])
-            self._samples[column] = {cell for cell in cells.to_pylist() if cell and not is_blank(cell)}
+            places = [n * (len(cells) - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)] if len(cells) else []
+            if len(cells) > _CHEAP_TO_LIST:
+                texts = cells.take(places).to_pylist()
+            else:
+                texts = list(map(cells.to_pylist().__getitem__, places))
+            self._samples[column] = {text[:_LONGEST_CELL] for text in filterfalse(_blanks().fullmatch, texts) if text}
         return self._samples[column]
 
     def says(self, column: str, kind: str | None) -> Says:
@@ -92,15 +102,16 @@ class Witness:
             return Says.YES if len(cells) > max(2, min(self._rows.num_rows, _SAMPLE) // 3) else Says.NO
         if kind in ("direction", "both_ways"):
             return self._on_direction(column, cells, unnamed=kind == "both_ways")
-        share = sum(fits(kind, cell) for cell in cells) / len(cells)
+        share = len(list(filter(_pattern(kind).fullmatch, cells))) / len(cells)
         return Says.YES if share >= _MOST else Says.NO if share <= _FEW else Says.UNSURE
 
     def _on_direction(self, column: str, cells: set[str], *, unnamed: bool) -> Says:
         """Yes only if every row has a direction word. With no header to help, it takes two, and not mere letters."""
         if unnamed and not (1 < len(cells) <= _MOST_WAYS and all(len(cell.encode()) > 1 for cell in cells)):
             return Says.NO
-        if not all(map(_is_direction, cells)):
-            return Says.UNSURE if not unnamed and any(map(_is_direction, cells)) else Says.NO
-        if self._rows.num_rows > _SAMPLE * 2:
-            cells = {cell for cell in self._rows[column].unique().to_pylist() if cell and not is_blank(cell)}
-        return Says.YES if all(map(_is_direction, cells)) else Says.UNSURE
+        ways = set(map(_way_of, cells))
+        if ways <= {None, "neutral"} or (unnamed and None in ways):
+            return Says.UNSURE if ways == {"neutral"} and not unnamed else Says.NO
+        if None not in ways and self._rows.num_rows > _SAMPLE:
+            ways = {_way_of(cell) for cell in self._rows[column].unique().to_pylist() if cell and not is_blank(cell)}
+        return Says.UNSURE if None in ways else Says.YES
