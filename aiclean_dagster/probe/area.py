@@ -52,6 +52,11 @@ class Line:
     def text(self) -> str:
         return "  ".join(self.cells.values())
 
+    @property
+    def spanners(self) -> list[int]:
+        """The columns of its cells that are merged across."""
+        return [col for col in self.cells if self.last_col(col) > col]
+
     def last_row(self, col: int) -> int:
         return self.merged.get(col, (self.no, col))[0]
 
@@ -142,6 +147,11 @@ class Area:
     def equals(self, col: int, text: str, start: int, stop: int) -> Mask:
         trimmed = pc.utf8_trim_whitespace(self.column(col, start, stop))
         return pc.equal(trimmed, text).fill_null(False).to_numpy()
+
+    def is_parted(self, at: int) -> bool:
+        """Whether the row follows a gap, a title or a total."""
+        titled = self.widths[at - 1] == 1 and not self.figured[at - 1]
+        return bool(self.gaps[at] or titled or self.cued[at - 1])
 
     @cached_property
     def under_merge(self) -> Mask:

@@ -6,19 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aiclean_dagster.domain.base import say
-from aiclean_dagster.domain.block import Block, Content, Header, PrintedRow, RowRole, Signal, Span, Unit
+from aiclean_dagster.domain.block import Block, Content, Header, RowRole, Signal, Span, Unit
 from aiclean_dagster.domain.decision import Region
 from aiclean_dagster.domain.units import unit_in_caption
 from aiclean_dagster.domain.vocabulary import words
-from aiclean_dagster.probe import captions, doubts, records, totals
+from aiclean_dagster.probe import captions, doubts
 from aiclean_dagster.probe.area import Area, Line
-from aiclean_dagster.probe.body import SIGNALS, Body, code, role_of
-from aiclean_dagster.probe.tables import Table
+from aiclean_dagster.probe.body import SIGNALS, Body, Table, code, role_of
+from aiclean_dagster.probe.printed import printed_totals
 
 # Past these, a block would grow with its sheet. Every row is still set aside with its cells.
 _MOST_SPANS = 500
 _MOST_LINES = 200
-_MOST_SUBTOTALS = 1000
 
 Codes = NDArray[np.uint8]
 
@@ -26,13 +25,12 @@ Codes = NDArray[np.uint8]
 def block_of(table: Table, block_no: int) -> Block:
     body = table.body
     owned = body.area if table.box == body.area.box else Area(body.area.sheet, table.box)
-    codes = _codes(table, owned)
-    headers = _table_headers(body)
+    codes, headers = _codes(table, owned), _table_headers(body)
     region = _region(body, headers)
+    printed, spelled_out = printed_totals(body)
     above, below = _lines(owned, codes, "above_header"), _lines(owned, codes, "remark", "below_table", "margin")
     above = table.shared if table.shared and not captions.title_in(above) else above
-    told = [*above, *_lines(body.area, body.codes, "total_word", "balance_line", offset=body.start), *below]
-    told = sorted((line for line in told if not _is_printed_only(body, line)), key=lambda line: line.no)
+    told = sorted((*above, *spelled_out, *below), key=lambda line: line.no)
     return Block(
         block_no=block_no,
         region=region,
@@ -42,11 +40,11 @@ def block_of(table: Table, block_no: int) -> Block:
         lines=tuple(line.text for line in told),
         captions=tuple(captions.captions_in(told)),
         unit=_unit([*reversed(above), *table.shared, *below]),
-        printed=_printed(body),
+        printed=tuple(printed),
         signals=_signals(owned.row_nos, codes),
         question=doubts.question_about(body, region),
         reach=(table.box.first_col, table.box.last_col),
-        dated=records.is_record_list(body),
+        dated=body.dated,
     )
 
 
@@ -134,18 +132,12 @@ def _region(body: Body, headers: Sequence[Header]) -> Region:
     )
 
 
-def _lines(area: Area, codes: Codes, *signals: str, offset: int = 0) -> list[Line]:
+def _lines(area: Area, codes: Codes, *signals: str) -> list[Line]:
     wanted = np.zeros(len(SIGNALS), bool)
     wanted[[code(signal) for signal in signals]] = True
     rows = np.flatnonzero(wanted[codes])
     kept = rows if len(rows) <= 2 * _MOST_LINES else np.concatenate([rows[:_MOST_LINES], rows[-_MOST_LINES:]])
-    return [area.line(offset + row) for row in kept.tolist()]
-
-
-def _is_printed_only(body: Body, line: Line) -> bool:
-    """Whether it is a total with its figures in the table's columns, and not one spelled out as a caption."""
-    row = body.area.position(line.no) - body.start
-    return 0 <= row < len(body) and body.role(row) is RowRole.TOTAL and not totals.is_spelled_out(body, line)
+    return [area.line(row) for row in kept.tolist()]
 
 
 def _unit(told: Sequence[Line]) -> Unit | None:
@@ -153,17 +145,6 @@ def _unit(told: Sequence[Line]) -> Unit | None:
     texts = [text for line in told for text in (line.text, *line.cells.values()) if len(text) < 200]
     found = [(text, unit) for text in texts if (unit := unit_in_caption(text))]
     return next((unit for text, unit in found if "单位" in text), found[0][1] if found else None)
-
-
-def _printed(body: Body) -> tuple[PrintedRow, ...]:
-    rows = np.flatnonzero(body.having(RowRole.TOTAL) & ~body.settled_by("derived")).tolist()
-    kept = rows if len(rows) <= _MOST_SUBTOTALS else [*rows[:5], *rows[-5:]]
-    printed = [(body.line(row), totals.kind_of(body, row)) for row in kept]
-    return tuple(
-        PrintedRow(row_no=line.no, kind=kind, cells=line.cells)
-        for line, kind in printed
-        if not totals.is_spelled_out(body, line) and (kept is rows or kind != "subtotal")
-    )
 
 
 def _signals(row_nos: NDArray[np.int64], codes: Codes) -> tuple[Signal, ...]:

@@ -1,24 +1,23 @@
-"""A table's body with the signal that settled each row, and what its columns hold."""
+"""A table's body with the signal that settled each row."""
 
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aiclean_dagster.domain.block import Content, Header, RowRole
-from aiclean_dagster.domain.units import unit_named
+from aiclean_dagster.domain.block import Content, RowRole
 from aiclean_dagster.domain.vocabulary import words
-from aiclean_dagster.probe import paths, wording
-from aiclean_dagster.probe.area import Area, Line, Mask
+from aiclean_dagster.probe import wording
+from aiclean_dagster.probe.area import Area, Box, Line, Mask
+from aiclean_dagster.probe.columns import describe_columns
 from aiclean_dagster.probe.extent import Frame
 from aiclean_dagster.probe.kinds import Kind
-from aiclean_dagster.probe.profile import is_day
 from aiclean_dagster.probe.sums import Sums
 
 # A signal's code is its place in this list.
 SIGNALS = tuple(words("signals"))
 _LONGEST_RUN = 2000
-_LONGEST_MEASURE = 11
 
 
 class Body:
@@ -31,7 +30,9 @@ class Body:
         for titles, header, resumed in frame.breaks:
             self.codes[titles - self.start : header - self.start] = code("page_break")
             self.codes[header - self.start : resumed - self.start] = code("repeated_header")
-        self.headers = self._headers()
+        self.widths, self.cued = area.widths[self.start : self.stop], area.cued[self.start : self.stop]
+        self.headers = describe_columns(area, frame)
+        self.dated = self._lists_events()
         self.measures = self.cols_of(Content.MEASURE, Content.ROW_TOTAL)
         self.balances = [header.col for header in self.headers if wording.is_balance(header.label)]
         self.labels = self._label_cols()
@@ -41,6 +42,10 @@ class Body:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @cached_property
+    def sample(self) -> list[Line]:
+        return [self.area.line(at) for at in self.profile.sample]
 
     def line(self, row: int) -> Line:
         return self.area.line(self.start + row)
@@ -76,8 +81,18 @@ class Body:
     def has_figure(self, cols: list[int]) -> Mask:
         return self.kinds(cols).max(axis=0, initial=0) >= Kind.NUMBER
 
+    def has_date(self) -> Mask:
+        """The rows whose cell in the date column is of the kind that dates are there."""
+        cols = [col for col in self.profile.cols if col == self.profile.date_col]
+        return (self.kinds(cols) == [[self.profile.kinds[col]] for col in cols]).any(axis=0)
+
     def has_cell(self, cols: list[int]) -> Mask:
         return self.kinds(cols).any(axis=0)
+
+    def _lists_events(self) -> bool:
+        """Whether the rows are dated records, and the date is not, say, a birthday."""
+        labels = (header.label for header in self.headers if header.col == self.profile.date_col)
+        return self.profile.dated and not wording.says("attribute_date", next(labels, ""))
 
     def _label_cols(self) -> list[int]:
         """The columns that say what a row is about: text and dates, and a first column of years or codes."""
@@ -88,48 +103,21 @@ class Body:
         years = wording.is_period(self.area.line(self.profile.sample[0]).cells.get(stub, ""))
         return [stub, *labels] if years or not labels else labels
 
-    def _headers(self) -> list[Header]:
-        head, area = self.frame.head, self.area
-        own = {col for line in head.lines for col in line.cells}
-        tops = area.kinds[:, self.start : self.stop].max(axis=1, initial=0).tolist()
-        cols = [col for col, top in zip(area.cols, tops, strict=True) if top or col in own]
-        sample = [area.line(at) for at in self.profile.sample[:3]]
-        found = []
-        for col, path in paths.flatten(head.lines, cols, self.profile).items():
-            content = self._content(col, path, [line for line in sample if col in line.cells])
-            period = tuple(level for level in path if wording.is_period(level))
-            found.append(
-                Header(col=col, path=path, content=content, period=period, shared=bool(path) and col not in own)
-            )
-        return found
 
-    def _content(self, col: int, path: tuple[str, ...], sample: list[Line]) -> Content:
-        kind = self.profile.kinds.get(col, Kind.EMPTY)
-        if (
-            kind <= Kind.MARK
-            or all(line.kinds[col] is Kind.CUE for line in sample[:1])
-            and len(self.profile.sample) == 1
-        ):
-            counts = np.bincount(self.kinds([col])[0], minlength=len(Kind))
-            counts[[Kind.EMPTY, Kind.MARK, Kind.CUE]] = 0
-            kind = Kind(int(counts.argmax()))
-        if kind is Kind.DATE or col == self.profile.date_col or sample and all(is_day(line, col) for line in sample):
-            return Content.DATE
-        if kind is not Kind.NUMBER:
-            return Content.TEXT if kind else Content.NOTHING
-        texts = [line.cells[col] for line in sample]
-        long = any(len(text) >= _LONGEST_MEASURE and text.isdigit() for text in texts) and not path
-        # "no." heads the row numbers at the left of a table, and a count anywhere else.
-        named = bool(path) and wording.is_code(path[-1]) and (col == self.area.cols[0] or not unit_named(path[-1]))
-        if long or named or self._is_stub(col, texts):
-            return Content.CODE
-        return Content.ROW_TOTAL if path and wording.is_word("row_total", path[-1]) else Content.MEASURE
+@dataclass(frozen=True)
+class Table:
+    body: Body
+    # The cells that it accounts for, titles, notes and margins included.
+    box: Box
+    # Titles that it shares with a table beside it.
+    shared: list[Line] = field(default_factory=list)
 
-    def _is_stub(self, col: int, texts: list[str]) -> bool:
-        """Whether the first column holds years or counts the rows."""
-        if col != self.profile.cols[0] if self.profile.cols else True:
-            return False
-        return texts in (["1", "2", "3"], ["0", "1", "2"]) or bool(texts) and all(map(wording.is_period, texts))
+    @property
+    def rows(self) -> int:
+        return int(self.body.having(RowRole.DATA).sum())
+
+    def reaching(self, **sides: int) -> "Table":
+        return replace(self, box=self.box._replace(**sides))
 
 
 def code(signal: str) -> int:

@@ -60,7 +60,7 @@ def title_in(rows: Sequence[Line]) -> str | None:
 
 def _may_title(line: Line) -> bool:
     text = line.cells[line.first]
-    if wording.says("attachment", text) or len(text) < 16 and unit_in_caption(text) and text[0] in "(（单":
+    if wording.says("attachment", text) or (len(text) < 16 and unit_in_caption(text) and text[0] in "(（单"):
         return False
     named = lines.has_colon(text) and (text.endswith((":", "：")) or wording.is_label(re.split("[:：]", text)[0]))
     return (
@@ -89,7 +89,7 @@ def _pairs(line: Line) -> Iterator[tuple[str, str]]:
             continue
         pairs = _pairs_within(text[:_LONGEST_TEXT])
         yield from ((label, value) for label, value in pairs if value)
-        names = pairs and not pairs[-1][1] or not pairs and _names_value(text)
+        names = (pairs and not pairs[-1][1]) or (not pairs and _names_value(text))
         if taken := bool(names and after and not lines.has_colon(after)):
             yield pairs[-1][0] if pairs else _tidy_label(text), _tidy_value(after)
 

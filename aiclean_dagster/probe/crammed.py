@@ -13,7 +13,8 @@ from aiclean_dagster.probe.wording import LABEL_LENGTH, is_label
 from aiclean_dagster.structure.split import piece_pattern
 
 # The surest first: a comma or a space also occurs in running text.
-_DELIMITERS = ("\t", "|", ";", ",", "；", "，", "  ", " ")
+_MACHINE_MADE = ("\t", "|", ";", ",")
+_DELIMITERS = (*_MACHINE_MADE, "；", "，", "  ", " ")
 _SAMPLE_ROWS = 200
 
 
@@ -28,31 +29,37 @@ def find_split(area: Area) -> SplitCell | None:
     if len(alone) > 0.8 * len(area) and (area.widths > 2).sum() < 2:
         return next(filter(None, (_whole_split(col, texts, delimiter) for delimiter in _DELIMITERS)), None)
     width = int(area.widths.max())
-    return next(filter(None, (_partial_split(col, texts, delimiter, width) for delimiter in _DELIMITERS[:4])), None)
+    return next(filter(None, (_partial_split(col, texts, delimiter, width) for delimiter in _MACHINE_MADE)), None)
 
 
 def _pieces(text: str, delimiter: str) -> list[str]:
-    return re.findall(piece_pattern(delimiter), text if delimiter.isspace() and delimiter != "\t" else delimiter + text)
+    return re.findall(piece_pattern(delimiter), delimiter + text)
 
 
 def _whole_split(col: int, texts: list[str], delimiter: str) -> SplitCell | None:
     rows = [pieces for text in texts if len(pieces := _pieces(text, delimiter)) > 1]
     if not rows:
         return None
-    width, count = Counter(map(len, rows)).most_common(1)[0]
+    width = Counter(map(len, rows)).most_common(1)[0][0]
     alike = [pieces for pieces in rows if len(pieces) == width]
-    labels, figures = _labels_share(alike[0]), _has_figure_column(alike[1:])
-    prose = any(len(piece) > LABEL_LENGTH for piece in alike[0]) or all(
-        f"{delimiter} " in text for text in texts if delimiter in text
-    )
-    if delimiter in ("\t", "|", ";", ",") and not prose:
-        plausible = figures and (count > 2 or labels >= 0.3) or labels >= 0.6 and (count > 1 or width > 2)
-    else:
-        plausible = figures and labels >= 0.3 or count > 2 and labels >= 0.6
-    regular = count >= 0.6 * len(rows) and count * 2 >= len(texts) - 2
-    if not plausible or not regular and not (figures and labels >= 0.6 and width > 2):
+    regular = len(alike) >= 0.6 * len(rows) and len(alike) * 2 >= len(texts) - 2
+    prose = delimiter not in _MACHINE_MADE or all(f"{delimiter} " in text for text in texts if delimiter in text)
+    if not _is_table(alike, regular, prose):
         return None
-    return SplitCell(col=col, delimiter=delimiter, least=min(width, max(2, width // 2 + 1)), width=width)
+    return SplitCell(col=col, delimiter=delimiter, least=max(2, width // 2 + 1), width=width)
+
+
+def _is_table(rows: list[list[str]], regular: bool, prose: bool) -> bool:
+    """Whether the rows of the commonest width show a header, figures, or both where sentences would split alike."""
+    header = [piece.strip('" ') for piece in rows[0]]
+    labels, figures = sum(map(is_label, header)) / len(header), _has_figure_column(rows[1:])
+    if not regular:
+        return figures and labels >= 0.6 and len(header) > 2
+    if (figures and labels >= 0.3) or (labels >= 0.6 and len(rows) > 2):
+        return True
+    if prose or any(len(piece) > LABEL_LENGTH for piece in header):
+        return False
+    return (figures and len(rows) > 2) or (labels >= 0.6 and (len(rows) > 1 or len(header) > 2))
 
 
 def _partial_split(col: int, texts: list[str], delimiter: str, width: int) -> SplitCell | None:
@@ -60,10 +67,6 @@ def _partial_split(col: int, texts: list[str], delimiter: str, width: int) -> Sp
     if width < 3 or not _has_figure_column(rows):
         return None
     return SplitCell(col=col, delimiter=delimiter, least=width, width=width, whole=False)
-
-
-def _labels_share(pieces: list[str]) -> float:
-    return sum(is_label(piece.strip('" ')) for piece in pieces) / len(pieces)
 
 
 def _has_figure_column(rows: list[list[str]]) -> bool:

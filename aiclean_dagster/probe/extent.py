@@ -7,9 +7,11 @@ import numpy as np
 
 from aiclean_dagster.probe import captions, lines, wording
 from aiclean_dagster.probe.area import Area, Line, Mask
-from aiclean_dagster.probe.header import Head, find_head, head_over_figures, head_over_text, next_figures
+from aiclean_dagster.probe.head import Head
+from aiclean_dagster.probe.header import find_head, head_over_figures, next_figures
 from aiclean_dagster.probe.kinds import Kind
 from aiclean_dagster.probe.profile import Profile
+from aiclean_dagster.probe.text_header import head_over_text
 
 # The most lines of titles and captions that are looked for above a header.
 _PREAMBLE_ROWS = 60
@@ -45,21 +47,19 @@ def _follow(area: Area, frame: Frame) -> Head | None:
     for at in _suspects(area, head):
         if at < floor:
             continue
-        following = _repeat_at(area, head, at, floor) or _head_at(area, head, at, floor)
-        following = following or _resumed_at(area, head, at, preamble)
+        repeat = _repeat_at(area, head, at, floor)
+        following = repeat or _head_at(area, head, at, floor) or _resumed_at(area, head, at, preamble)
         if following is None:
             continue
+        start = _preamble_start(area, head.profile, preamble, floor, following.top)
         if following.borrowed and at == head.body:
             preamble = [*preamble, *area.lines(at, following.body)]
-            floor = following.body
-            continue
-        start = _preamble_start(area, head.profile, preamble, floor, following.top)
-        if following.signal == "repeated_header" and _is_page_break(area, head, preamble, start, following):
-            frame.breaks.append((start, following.top, following.body))
-            floor = following.body
-            continue
-        frame.stop = start
-        return replace(following, signal=head.signal) if following.signal == "repeated_header" else following
+        elif repeat and _is_page_break(area, head, preamble, start, repeat):
+            frame.breaks.append((start, repeat.top, repeat.body))
+        else:
+            frame.stop = start
+            return following
+        floor = following.body
     return None
 
 
@@ -73,20 +73,18 @@ def _suspects(area: Area, head: Head) -> Iterator[int]:
 
 
 def _unlike_body(area: Area, head: Head, start: int, stop: int) -> Mask:
+    """Rows with words where the table has none; in a table that is no list of records, also rows after a break."""
     profile, widths, figured = head.profile, area.widths[start:stop], area.figured[start:stop]
-    others = [col for col in area.cols if col not in profile.text_cols]
-    kinds = area.kinds_in(others, start, stop)
-    misplaced = ((kinds == Kind.TEXT) | (kinds == Kind.CUE)).sum(axis=0, dtype=np.int16)
-    if profile.date_col is not None:
-        return (misplaced > 0) & (~figured | (widths < 5)) | (widths == 1) & ~figured & area.gaps[start:stop]
-    parted = area.gaps[start:stop].copy()
-    parted[1:] |= (widths[:-1] == 1) | area.cued[start : stop - 1]
-    suspect = parted | (misplaced > 0) & ~figured
+    kinds = area.kinds_in([col for col in area.cols if col not in profile.text_cols], start, stop)
+    misplaced = ((kinds == Kind.TEXT) | (kinds == Kind.CUE)).any(axis=0)
+    if profile.dated:
+        return (misplaced & (~figured | (widths <= lines.CAPTION_CELLS))) | ((widths == 1) & area.gaps[start:stop])
+    suspect = area.gaps[start:stop] | (misplaced & ~figured)
+    suspect[1:] |= ((widths[:-1] == 1) & ~figured[:-1]) | area.cued[start : stop - 1]
     if not profile.figure_cols:
         suspect[:-1] |= figured[1:] & ~figured[:-1]
     if head.lines and (head.widest.figures or not profile.figure_cols):
-        col, text = next(iter(head.widest.cells.items()))
-        suspect |= area.equals(col, text, start, stop)
+        suspect |= area.equals(head.widest.first, head.widest.cells[head.widest.first], start, stop)
     return suspect & (widths > 1)
 
 
@@ -97,47 +95,55 @@ def _repeat_at(area: Area, head: Head, at: int, floor: int) -> Head | None:
         if top >= floor and area.line(at).cells == known.cells:
             again = area.lines(top, top + len(head.lines))
             if [line.cells for line in again] == [line.cells for line in head.lines]:
-                return Head(again, top + len(again), head.profile, "repeated_header")
+                return Head(again, top + len(again), head.profile, head.signal)
     return None
 
 
 def _head_at(area: Area, head: Head, at: int, floor: int) -> Head | None:
     """Another header, if one takes in the row at the position and is not just a damaged row of this table."""
     line = area.line(at)
-    if len(line.cells) < 2 or lines.is_caption(line) or line.figures and next_figures(area, at) == at:
+    if len(line.cells) < 2 or lines.is_caption(line) or (first := next_figures(area, at)) == at:
         return None
-    start, first = _after_last_row(area, head.profile, floor, at), next_figures(area, at)
-    parted = bool(area.gaps[at] or area.widths[at - 1] == 1 and not area.figured[at - 1] or area.cued[at - 1])
-    following = head_over_figures(area, start, first) if first - at < _PREAMBLE_ROWS else None
-    if following is None or not following.top <= at < following.body:
-        stop = following.top if following else first
-        convincing = parted and lines.label_share(line) >= 0.6 and not line.figures
-        following = head_over_text(area, at, min(stop, at + _PREAMBLE_ROWS), alone=False) if convincing else None
-        return following if following and following.top == at else None
-    return following if _is_new(head, following, parted or following.top < at) else None
+    near = first - at < _PREAMBLE_ROWS
+    following = head_over_figures(area, _after_last_row(area, head.profile, floor, at), first) if near else None
+    if following and following.top <= at < following.body:
+        return following if _is_new(head, following, area.is_parted(at) or following.top < at) else None
+    if line.figures or not area.is_parted(at) or lines.label_share(line) < 0.6:
+        return None
+    stop = min(following.top if following else first, at + _PREAMBLE_ROWS)
+    following = head_over_text(area, at, stop, alone=False)
+    return following if following and following.top == at else None
 
 
 def _is_new(head: Head, following: Head, parted: bool) -> bool:
+    """Whether the words over the next figures are a header. It takes less after a gap, a title or a total."""
     main, old, new = following.widest, head.profile, following.profile
     known = {text for line in head.lines for text in line.cells.values()}
-    familiar = sum(text in known for text in main.cells.values()) / len(main.cells)
     if main.first in old.figure_cols and all(map(lines.repeats_units, following.lines)):
         return False
     if main.figures:
-        return familiar > 0 and main.cells[main.first] in known or parted and lines.lists_periods(main, main.figures)
-    if max(familiar, lines.label_share(main)) >= 0.6:
-        # A row of a text table may read like labels; a header also stands over figures that the table lacks.
-        return parted or familiar >= 0.5 or any(col not in old.text_cols for col in main.words)
-    same_columns = all(old.kinds.get(col) is kind for col, kind in new.kinds.items())
-    if same_columns and old.date_col is not None:
-        return False
+        return main.cells[main.first] in known or (parted and _is_row_of_years(main))
     over = {main.cells[col] for col in main.words if col not in old.text_cols}
+    familiar = sum(text in known for text in main.cells.values()) / len(main.cells)
+    if max(familiar, lines.label_share(main)) >= 0.6:
+        return parted or familiar >= 0.5 or bool(over)
+    if old.dated and all(old.kinds.get(col) is kind for col, kind in new.kinds.items()):
+        return False
     return len(over) >= (1 if parted else 2) and all(col in main.cells for col in new.figure_cols[1:])
+
+
+def _is_row_of_years(line: Line) -> bool:
+    """2000 is as often an amount as a year, so there must be several, in order or under a label."""
+    years = [line.cells[col] for col in line.figures]
+    if len(set(years)) < 2 or not lines.lists_periods(line, line.figures):
+        return False
+    ordered = len(set(years)) > 2 and years in (sorted(years), sorted(years, reverse=True))
+    return ordered or lines.label_share(line) == 1
 
 
 def _resumed_at(area: Area, head: Head, at: int, preamble: list[Line]) -> Head | None:
     """The same header, borrowed, where a caption among the records names another account."""
-    if head.profile.date_col is None or head.profile.fits(area.line(at)):
+    if not head.profile.dated or head.profile.fits(area.line(at)):
         return None
     body = next_figures(area, at)
     if body == len(area) or not 0 < body - at < 6 or not head.profile.is_dated(area.line(body)):
@@ -153,7 +159,7 @@ def _after_last_row(area: Area, profile: Profile, floor: int, top: int) -> int:
     """The position after the table's last row of data or total above `top`."""
     for at in range(top - 1, max(floor, top - _PREAMBLE_ROWS) - 1, -1):
         line = area.line(at)
-        if profile.fits(line) or not profile.figure_cols and len(line.cells) > 1 and not lines.is_caption(line):
+        if profile.fits(line) or (not profile.figure_cols and len(line.cells) > 1 and not lines.is_caption(line)):
             return at + 1
     return max(floor, top - _PREAMBLE_ROWS)
 
@@ -187,4 +193,4 @@ def _is_page_break(area: Area, head: Head, preamble: list[Line], start: int, rep
         for line in between
     )
     total = next(filter(None, map(wording.total_word, area.line(start - 1).cells.values())), None)
-    return not titled and (head.profile.date_col is not None or total is None or total.kind != "total")
+    return not titled and (head.profile.dated or total is None or total.kind != "total")

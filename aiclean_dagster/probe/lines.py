@@ -9,6 +9,8 @@ from aiclean_dagster.probe import wording
 from aiclean_dagster.probe.area import Line
 from aiclean_dagster.probe.kinds import Kind
 
+# A caption or a signature has no more cells than this.
+CAPTION_CELLS = 4
 _COLON = re.compile(r"^[^\d:：(（\[]{1,24}[:：]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
@@ -28,6 +30,28 @@ def is_note(line: Line) -> bool:
     return wording.is_note(text) and (len(line.cells) == 1 or has_colon(text) or label_share(line) < 0.5)
 
 
+def is_apart(line: Line) -> bool:
+    """Whether it is a rule, a caption, a note or a statement of the unit: something that stands beside a table."""
+    return is_rule(line) or is_caption(line) or is_note(line) or states_unit(line)
+
+
+def is_convincing(line: Line) -> bool:
+    """Whether header words stand side by side in it, with no room between them for a form's values."""
+    touching = sum(line.last_col(col) + 1 in line.cells for col in line.cells)
+    return touching * 2 >= max(1, len(line.cells) - 1) and label_share(line) >= 0.6 and not alternates(line)
+
+
+def is_wordy(line: Line) -> bool:
+    """Whether half of its cells are too long for labels. A Chinese character says as much as two letters."""
+    lengths = [len(text) + len(wording.HAN.findall(text)) for text in line.cells.values()]
+    return sum(length > wording.LABEL_LENGTH for length in lengths) * 2 >= len(lengths)
+
+
+def is_field_line(line: Line) -> bool:
+    """Whether it starts with a field's name and a colon, as a signature does."""
+    return is_caption(line) and wording.is_field(re.split("[:：]", line.text)[0])
+
+
 def has_colon(text: str) -> bool:
     return _COLON.match(text) is not None
 
@@ -41,7 +65,7 @@ def is_caption(line: Line) -> bool:
     named = [label for (_, label), (col, _) in pairwise(line.cells.items()) if col in line.figures]
     if not all(has_colon(text) or _names_value(text) for text in named) or line.first in line.figures:
         return colons >= max(2, len(texts) / 2)
-    return colons * 3 >= len(texts) or bool(named) and alternates(line) and not _YEAR.fullmatch(texts[1])
+    return colons * 3 >= len(texts) or (bool(named) and alternates(line) and not _YEAR.fullmatch(texts[1]))
 
 
 def alternates(line: Line) -> bool:

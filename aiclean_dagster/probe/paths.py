@@ -50,8 +50,8 @@ def _spans(
     if groups and all(len(firsts) == 1 and firsts[0] in loose for firsts in centred):
         return spans | {firsts[0]: group for firsts, group in zip(centred, groups, strict=True)}
     for first in loose:
-        is_stub = first == cols[0] and (first not in beneath or first in profile.text_cols and profile.figure_cols)
-        if is_stub or first not in beneath and (first not in profile.figure_cols or profile.date_col is not None):
+        is_stub = first == cols[0] and (first not in beneath or (first in profile.text_cols and profile.figure_cols))
+        if is_stub or (first not in beneath and (first not in profile.figure_cols or profile.date_col is not None)):
             continue
         for col in cols[cols.index(first) + 1 :]:
             if col in line.cells or col in edges or col not in beneath:

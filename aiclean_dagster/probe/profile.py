@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from aiclean_dagster.probe import lines
-from aiclean_dagster.probe.area import Area, Line
+from aiclean_dagster.probe.area import Area, Line, Mask
 from aiclean_dagster.probe.kinds import Kind
 
 SAMPLE_ROWS = 24
@@ -33,6 +34,10 @@ class Profile:
     # The column that dates each record, if the table lists records.
     date_col: int | None
 
+    @property
+    def dated(self) -> bool:
+        return self.date_col is not None
+
     def conflicts(self, line: Line) -> int:
         """How many of the row's cells are not what their column holds."""
         misplaced = sum(self.kinds.get(col) is not line.kinds[col] for col in line.figures)
@@ -45,18 +50,15 @@ class Profile:
         """Whether the row has figures where the table has them, and little that is out of place."""
         if len(line.cells) < min(2, len(self.cols)):
             return False
+        conflicts = self.conflicts(line)
+        odd = conflicts > 0 or len(line.cells) < len(self.usual)
         if self.is_dated(line):
-            return not lines.is_caption(line) or self.conflicts(line) == 0 and len(line.cells) >= len(self.usual)
-        placed = sum(col in self.figure_cols and col not in line.words for col in line.cells)
-        if not placed or self.conflicts(line) * 2 > len(line.cells) or lines.is_rule(line):
+            return not (odd and lines.is_caption(line))
+        placed = any(col in self.figure_cols and col not in line.words for col in line.cells)
+        if not placed or conflicts * 2 > len(line.cells) or lines.is_rule(line):
             return False
-        narrow = (
-            len(line.cells) < len(self.usual)
-            or self.conflicts(line)
-            or lines.alternates(line)
-            and lines.has_colon(line.text)
-        )
-        return not (narrow and (lines.is_caption(line) or lines.is_note(line)))
+        paired = lines.has_colon(line.text) and lines.alternates(line)
+        return not ((odd or paired) and (lines.is_caption(line) or lines.is_note(line)))
 
 
 def is_day(line: Line, col: int) -> bool:
@@ -70,11 +72,11 @@ def profile_at(area: Area, first: int) -> Profile:
     stop = min(len(area), first + 4 * SAMPLE_ROWS)
     sample = [first]
     figures = area.kinds[:, first] >= Kind.NUMBER
-    plain = (area.figured[first:stop] & (area.widths[first:stop] > max(4, area.widths[first] // 2))).tolist()
-    for at in range(first + 1, stop):
-        if len(sample) == SAMPLE_ROWS or not plain[at - first] and _ends_sample(area, at, figures):
+    rows = zip(range(first, stop), area.figured[first:stop].tolist(), area.widths[first:stop].tolist(), strict=True)
+    for at, figured, width in islice(rows, 1, None):
+        if len(sample) == SAMPLE_ROWS or (not figured and width > 1 and _may_head_another(area, at, figures)):
             break
-        if plain[at - first] or area.figured[at] and area.widths[at] > 1 and not lines.is_caption(area.line(at)):
+        if figured and (width > lines.CAPTION_CELLS or (width > 1 and not lines.is_caption(area.line(at)))):
             sample.append(at)
     return profile_of(area, _typical(area, sample))
 
@@ -96,13 +98,10 @@ def profile_of(area: Area, sample: Sequence[int]) -> Profile:
     return Profile(list(sample), list(kinds), figure_cols, text_cols, usual, kinds, date_col)
 
 
-def _ends_sample(area: Area, at: int, figures: np.ndarray) -> bool:
-    """Whether the row looks like the next table's header."""
-    if area.widths[at] < 2 or area.figured[at]:
-        return False
+def _may_head_another(area: Area, at: int, figures: Mask) -> bool:
     line = area.line(at)
-    over = int((area.kinds[figures, at] >= Kind.TEXT).sum())
-    return len(line.words) > 1 and (over * 2 > figures.sum() or lines.label_share(line) >= 0.6)
+    over = (area.kinds[figures, at] >= Kind.TEXT).sum()
+    return len(line.words) > 1 and bool(over * 2 > figures.sum() or lines.label_share(line) >= 0.6)
 
 
 def _typical(area: Area, sample: list[int]) -> list[int]:

@@ -10,52 +10,38 @@ from aiclean_dagster.probe.area import Line, Mask
 from aiclean_dagster.probe.body import Body
 from aiclean_dagster.probe.kinds import Kind
 
-
-def is_record_list(body: Body) -> bool:
-    """Whether the rows are events: the date is not, say, a birthday far to the right of a name."""
-    date_col = body.profile.date_col
-    if date_col is None:
-        return False
-    label = next((header.label for header in body.headers if header.col == date_col), "")
-    return not wording.says("attribute_date", label)
+_FOOT_ROWS = 12
 
 
 def wrapped_rows(body: Body) -> Mask:
     """Rows that hold only the overflow of the record above: a little text, in the columns where text runs long."""
-    widths = body.area.widths[body.start : body.stop]
-    slight = (widths <= 2) & (widths * 2 <= len(body.profile.usual) + 1) & ~body.area.cued[body.start : body.stop]
+    slight = (body.widths <= 2) & (body.widths * 2 <= len(body.profile.usual) + 1) & ~body.cued
     if not body.measures or not slight.any():
         return np.zeros(len(body), bool)
-    free = _free_text_cols(body)
-    fixed = [header.col for header in body.headers if header.col not in free]
-    overflow = slight & ~body.has_cell(fixed) & ~body.area.gaps[body.start : body.stop] & body.having(RowRole.DATA)
-    # Each run of overflow must hang from a record.
+    data = body.having(RowRole.DATA)
+    overflow = slight & data & ~body.has_cell(_fixed_cols(body)) & ~body.area.gaps[body.start : body.stop]
     parent = np.maximum.accumulate(np.where(overflow, 0, np.arange(len(body))))
-    record = body.has_figure(body.measures) & body.having(RowRole.DATA) & body.has_cell(body.cols_of(Content.DATE))
-    overflow &= record[parent]
-    for row in np.flatnonzero(overflow)[-2:].tolist():
-        overflow[row] = not lines.is_note(body.line(row)) and not (row + 2 >= len(body) and _is_signed(body.line(row)))
+    overflow &= (data & body.has_figure(body.measures))[parent]
+    # What follows the last record may as well be a note or a signature.
+    for row in np.flatnonzero(overflow & (parent == parent[overflow].max(initial=0))).tolist():
+        overflow[row] = not lines.is_note(body.line(row)) and not lines.is_field_line(body.line(row))
     return overflow
 
 
 def total_signal(body: Body, row: int) -> str | None:
-    """A total or a balance needs two witnesses among its word, its sum and its lack of what records have."""
+    """A total or a balance needs a second witness beside its word or its sum: its place, or what it lacks."""
     line = body.line(row)
     found = totals.word_in(line)
     if found is None:
-        return "adds_up" if _is_bare_sum(body, row, line) else None
+        return "adds_up" if _is_bare_sum(body, row) else None
     col, word = found
-    lacking = [usual for usual in body.profile.usual if usual not in line.cells and usual not in body.measures]
-    if not body.profile.is_dated(line):
+    if body.profile.is_dated(line):
+        witnessed = word.bare and (_is_balance(body, row) if word.is_balance else _is_dated_total(body, row, word))
+    else:
         displaced = col not in body.profile.text_cols or col == body.profile.date_col
-        return totals.signal_for(word) if displaced or word.bare or len(lacking) > 1 or _sums(body, row) else None
-    if not word.bare:
-        return None
-    if word.kind in ("opening", "closing"):
-        moves = [col for col in body.measures if col in line.figures and line.cells[col].strip("0.")]
-        still = len(moves) <= 1 and (len(body.measures) > 1 or bool(lacking))
-        return "balance_line" if still or lacking and not body.balances else None
-    return _dated_total(body, row, word, len(lacking))
+        sparse = _lacking(body, line) > 1 or (not _moves_balance(body, row) and _is_at_foot(body, row))
+        witnessed = displaced or word.sure or sparse or _sums(body, row)
+    return totals.signal_for(word) if witnessed else None
 
 
 def stray_signal(body: Body, row: int) -> str:
@@ -63,33 +49,55 @@ def stray_signal(body: Body, row: int) -> str:
     line = body.line(row)
     if row and body.role(row - 1) is RowRole.DATA and _is_second_line(body, line):
         return "wrapped"
-    if len(line.cells) == 1 and line.words and not re.search(r"\d[.,]\d|\d{6}", line.text):
+    if len(line.cells) == 1 and line.words and not re.search(r"\d[.,]\d|\d{6}|\d[-/]\d+[-/]\d", line.text):
         return "section_label" if len(line.text) <= wording.LABEL_LENGTH else "remark"
     return "irregular"
 
 
-def _dated_total(body: Body, row: int, word: wording.TotalWord, lacking: int) -> str | None:
+def _is_balance(body: Body, row: int) -> bool:
     line = body.line(row)
-    other_words = len(line.words) - 1
-    # 本月合计 is nobody's name, and a ledger dates such lines.
-    if lacking > 1 or word.kind == "subtotal" and (lacking or not other_words) and len(wording.stem(line.text)) > 2:
-        return "total_word"
-    summed = _sums(body, row)
-    if lacking and (
-        summed
-        or not any(
-            body.profile.is_dated(below) and not body.area.cued[below.at]
-            for below in body.area.lines(line.at + 1, min(body.stop, line.at + 4))
-        )
-    ):
-        return "total_word"
-    if summed and not other_words:
+    amounts = [col for col in body.measures if col in line.figures and line.cells[col].strip("0.")]
+    if body.balances:
+        return all(col in body.balances for col in amounts) or (len(amounts) == 1 and _lacking(body, line) > 0)
+    return _lacking(body, line) > 0 or row == 0 or _is_at_foot(body, row)
+
+
+def _is_dated_total(body: Body, row: int, word: wording.TotalWord) -> bool:
+    """Ledgers date their totals, and a fuel station is called Total."""
+    line = body.line(row)
+    lacking, alone = _lacking(body, line) > 0, len(line.words) == 1
+    if word.periodic:
+        return lacking or alone
+    if _moves_balance(body, row):
+        return False
+    if lacking:
+        return alone or _is_at_foot(body, row) or _sums(body, row)
+    if alone and _sums(body, row):
         body.doubts.append(line.no)
-    return None
+    return False
 
 
-def _is_bare_sum(body: Body, row: int, line: Line) -> bool:
+def _lacking(body: Body, line: Line) -> int:
+    """How many of the cells that describe every record the row is without."""
+    return sum(col not in line.cells and col not in body.measures for col in body.profile.usual)
+
+
+def _moves_balance(body: Body, row: int) -> bool:
+    line = body.line(row)
+    beside = body.area.lines(max(body.start, line.at - 1), min(body.stop, line.at + 2))
+    stated = [col for col in body.balances if col in line.figures]
+    return any(sum(other.cells.get(col) == line.cells[col] for other in beside) == 1 for col in stated)
+
+
+def _is_at_foot(body: Body, row: int) -> bool:
+    """Whether no plain record follows the row."""
+    below = body.area.lines(body.start + row + 1, min(body.stop, body.start + row + _FOOT_ROWS))
+    return not any(body.profile.is_dated(line) and not body.area.cued[line.at] for line in below)
+
+
+def _is_bare_sum(body: Body, row: int) -> bool:
     """Whether the row has amounts and nothing that a record has, and they add up."""
+    line = body.line(row)
     if not line.figures or any(col not in body.measures for col in line.figures):
         return False
     if line.words:
@@ -100,7 +108,7 @@ def _is_bare_sum(body: Body, row: int, line: Line) -> bool:
 def _sums(body: Body, row: int) -> bool:
     if body.sums.adds_up(row, body.run_above(row)):
         return True
-    return len(body) - row < 12 and body.sums.adds_up(row, np.flatnonzero(body.having(RowRole.DATA)[:row]))
+    return len(body) - row < _FOOT_ROWS and body.sums.adds_up(row, np.flatnonzero(body.having(RowRole.DATA)[:row]))
 
 
 def _is_second_line(body: Body, line: Line) -> bool:
@@ -111,17 +119,11 @@ def _is_second_line(body: Body, line: Line) -> bool:
     return timed and ":" not in above and not any(col in line.cells for col in body.measures)
 
 
-def _is_signed(line: Line) -> bool:
-    return lines.is_caption(line) and wording.is_field(re.split("[:：]", line.text)[0])
-
-
-def _free_text_cols(body: Body) -> list[int]:
-    """Columns of text or long numbers that are neither the first nor a handful of short codes."""
-    sample = [body.area.line(at) for at in body.profile.sample]
-    free = []
+def _fixed_cols(body: Body) -> list[int]:
+    """The columns that never overflow: the first, dates, amounts, and those of a few short codes."""
+    fixed = [body.headers[0].col, *body.cols_of(Content.DATE), *body.measures]
     for col in body.cols_of(Content.TEXT, Content.CODE):
-        texts = [line.cells[col] for line in sample if col in line.cells]
-        coded = len(texts) > 3 and len(set(texts)) * 2 <= len(texts) and max(map(len, texts)) <= 3
-        if not coded and col != body.headers[0].col:
-            free.append(col)
-    return free
+        texts = [line.cells[col] for line in body.sample if col in line.cells]
+        if len(texts) > 3 and len(set(texts)) * 2 <= len(texts) and max(map(len, texts)) <= 3:
+            fixed.append(col)
+    return fixed

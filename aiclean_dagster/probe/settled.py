@@ -7,12 +7,12 @@ from aiclean_dagster.domain.block import Block, RowRole
 from aiclean_dagster.domain.decision import Region
 from aiclean_dagster.probe.area import Area, Box, Sheet
 from aiclean_dagster.probe.blocks import block_of, empty_block, spans_of
-from aiclean_dagster.probe.body import Body, code
+from aiclean_dagster.probe.body import Body, Table, code
 from aiclean_dagster.probe.extent import Frame
-from aiclean_dagster.probe.header import Head, next_figures
+from aiclean_dagster.probe.head import Head
+from aiclean_dagster.probe.header import next_figures
 from aiclean_dagster.probe.profile import SAMPLE_ROWS, profile_at, profile_of
 from aiclean_dagster.probe.roles import assign_roles
-from aiclean_dagster.probe.tables import Table
 from aiclean_dagster.structure.rows import members
 
 

@@ -25,16 +25,16 @@ class Sums:
         parsed = [_numbers(self._area.column(col, self._start, self._stop)) for col in self._cols]
         return np.array(parsed).reshape(len(parsed), self._stop - self._start).T
 
-    def adds_up(self, row: int, parts: Sequence[int] | NDArray[np.intp], strict: bool = False) -> bool:
-        """Whether the row is the sum of two or more others. A strict match has too many digits to be chance."""
+    def adds_up(self, row: int, parts: NDArray[np.intp]) -> bool:
+        """Whether the row is the sum of two or more others."""
         if len(parts) < 2:
             return False
         values = self.values[parts]
-        return bool(_agrees(self.values[[row]], values.sum(axis=0), (values != 0).sum(axis=0), strict)[0])
+        return bool(_agrees(self.values[[row]], values.sum(axis=0), (values != 0).sum(axis=0), strict=False)[0])
 
-    def closes(self, row: int, run: Sequence[int]) -> bool:
+    def closes(self, row: int, run: NDArray[np.intp]) -> bool:
         """Whether the row is, strictly, the sum of the first two or more rows of the run."""
-        values = self.values[list(run)]
+        values = self.values[run]
         return bool(_agrees(self.values[[row]], values.cumsum(axis=0), (values != 0).cumsum(axis=0), strict=True).any())
 
     def sum_of_rest(self, rows: NDArray[np.intp]) -> Mask:
@@ -42,7 +42,7 @@ class Sums:
         values = self.values[rows]
         return _agrees(values, values.sum(axis=0) - values, (values != 0).sum(axis=0) - 1, strict=True)
 
-    def exceeds(self, row: int, others: Sequence[int] | NDArray[np.intp]) -> bool:
+    def exceeds(self, row: int, others: NDArray[np.intp]) -> bool:
         """Whether, in most of its columns, the row is at least as large as any of the others."""
         own = np.abs(self.values[row])
         if not len(others) or not own.any():
@@ -51,7 +51,7 @@ class Sums:
 
 
 def _agrees(stated: NDArray[np.float64], summed: NDArray[np.float64], terms: NDArray[np.int64], strict: bool) -> Mask:
-    """Rates and balances do not add up, so half of the stated figures are enough."""
+    """Rates and balances do not add up, so half the figures are enough. Strictly, too many digits agree for chance."""
     size = np.abs(stated)
     rounding = np.minimum(0.5 * terms, size * 5e-4) + 1e-6
     agreed = (np.abs(stated - summed) <= rounding) & (size > 0)

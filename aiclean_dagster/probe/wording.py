@@ -26,6 +26,14 @@ class TotalWord(NamedTuple):
     kind: str
     # The cell holds the word and nothing else.
     bare: bool
+    # No name or indicator reads so, as "Total Energies" and 数据汇总 do.
+    sure: bool = True
+    # It names a page or a period, as 本月合计 does.
+    periodic: bool = False
+
+    @property
+    def is_balance(self) -> bool:
+        return self.kind in ("opening", "closing")
 
 
 @_remembered
@@ -51,6 +59,10 @@ def says(pattern: str, text: str) -> bool:
 def is_word(pattern: str, text: str) -> bool:
     """Whether the named pattern fits the text's stem, in either of its languages."""
     return any(_pattern(pattern).search(part) for part in _languages(stem(text)))
+
+
+def is_chinese(text: str) -> bool:
+    return HAN.search(text) is not None
 
 
 def enumerator(text: str) -> str:
@@ -102,13 +114,15 @@ def is_note(text: str) -> bool:
 def total_word(text: str) -> TotalWord | None:
     """The kind of total or balance that the text heads, if it heads one."""
     label = stem(re.split(r":|(?<=balance) (?:as of|as at|at|on) ", fold(text), maxsplit=1)[0])
-    parts = _languages(label)
+    lists, parts = words("probe"), _languages(label)
+    periodic = label.startswith(tuple(lists["totals"]["parts"]))
     for part in parts:
         if kind := _whole_words().get(part):
-            return TotalWord(kind, bare=True)
+            return TotalWord(kind, bare=True, periodic=periodic or part in lists["whole"]["subtotal"])
     for kind in ("subtotal", "total"):
         if len(label) <= 2 * LABEL_LENGTH and any(_qualified(kind).search(part) for part in parts):
-            return TotalWord("subtotal" if label.startswith(tuple(words("probe")["totals"]["parts"])) else kind, False)
+            sure = (is_chinese(label) or kind == "subtotal") and not label.endswith(tuple(lists["totals"]["unsure"]))
+            return TotalWord("subtotal" if periodic else kind, bare=False, sure=sure)
     return None
 
 

@@ -28,8 +28,8 @@ def _compile(operation: Reshaping, source: str) -> str:
     match operation:
         case JoinWrapped(columns=columns):
             joined = ", ".join(f"{_joined(name)} AS {name}" for name in columns)
-            rest = f"any_value(COLUMNS(* EXCLUDE (row_no, line_no, {', '.join(columns)})))"
-            return f"SELECT row_no, {rest}, {joined} FROM (SELECT *, 0 AS filler FROM {source}) GROUP BY row_no"
+            rest = f"any_value(COLUMNS(* EXCLUDE (row_no, {', '.join(columns)})))"
+            return f"SELECT row_no, {rest}, {joined} FROM {source} GROUP BY row_no"
         case CoalesceCols(columns=columns):
             return f"SELECT * REPLACE (coalesce({', '.join(columns)}) AS {columns[0]}) FROM {source}"
         case UnitScale(columns=columns):

@@ -8,7 +8,7 @@ from aiclean_dagster.domain.sql import literal, scratch
 
 
 def piece_pattern(delimiter: str) -> str:
-    """An expression whose one group finds each piece, in text that starts with the delimiter unless that is space."""
+    """An expression whose one group finds each piece, in text that starts with the delimiter."""
     if delimiter == " ":
         return r"([^\s　]+)"
     if delimiter == "  ":
@@ -18,20 +18,23 @@ def piece_pattern(delimiter: str) -> str:
 
 def split_cells(grid: Grid, split: SplitCell) -> Grid:
     """The grid with each crammed cell spread out. Pieces beyond the table's width stay together in a last column."""
-    cols = range(split.col, split.col + split.width)
-    others = [f"c{col}" for col in grid.cols if col != split.col]
-    lead = "" if split.delimiter in (" ", "  ") else split.delimiter
-    pieces = f"regexp_extract_all({literal(lead)} || c{split.col}, {literal(piece_pattern(split.delimiter))}, 1)"
-    alone = f"coalesce({', '.join([*others, 'NULL'])}) IS NULL"
-    cells = {col: f"c{col}" if col in grid.cols else "NULL" for col in (*grid.cols, *cols, cols.stop)}
-    for place, col in enumerate(cols, 1):
-        cells[col] = f"if(crammed, {_unquoted(f'pieces[{place}]')}, {cells[col]})"
-    surplus = f"array_to_string(pieces[{split.width + 1}:], {literal(split.delimiter)})"
-    cells[cols.stop] = f"if(crammed, nullif(trim({surplus}, {literal(split.delimiter + ' ')}), ''), {cells[cols.stop]})"
+    delimiter = literal(split.delimiter)
+    pieces = f"regexp_extract_all({delimiter} || c{split.col}, {literal(piece_pattern(split.delimiter))}, 1)"
+    others = ", ".join([*(f"c{col}" for col in grid.cols if col != split.col), "NULL"])
+    spread = {split.col + place: _unquoted(f"pieces[{place + 1}]") for place in range(split.width)}
+    surplus = f"array_to_string(pieces[{split.width + 1}:], {delimiter})"
+    spread[split.col + split.width] = f"nullif(trim({surplus}, {delimiter} || ' '), '')"
+    cells = (
+        f"if(crammed, {spread.get(col, 'NULL')}, {f'c{col}' if col in grid.cols else 'NULL'})::VARCHAR AS c{col}"
+        for col in sorted({*grid.cols, *spread})
+    )
     statement = f"""
-        SELECT row_no, {", ".join(f"({cells[col]})::VARCHAR AS c{col}" for col in sorted(cells))}
-        FROM (SELECT *, {pieces} AS pieces, {alone} AND len(pieces) >= {split.least} AS crammed FROM cells)
-        ORDER BY row_no
+        SELECT row_no, {", ".join(cells)} FROM (
+            SELECT *, {pieces} AS pieces,
+                coalesce({others}) IS NULL AND len(pieces) >= {split.least}
+                    AND regexp_matches(c{split.col}, '[\\pL\\pN]') AS crammed
+            FROM cells
+        ) ORDER BY row_no
     """
     with scratch() as db:
         table = db.register("cells", grid.cells).sql(statement).to_arrow_table()
