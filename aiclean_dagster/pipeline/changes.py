@@ -23,7 +23,7 @@ _CHOSEN = say("Chosen in review.", "复核时人工指定。")
 _Rows = Annotated[str | None, Field(description="Row numbers such as `3` or `3-4,9`; empty for none.")]
 
 
-class Changes(Value):
+class Changes(Value, defer_build=False):
     """Whatever is left out stays as it is."""
 
     option: int | None = Field(None, description="The number of an answer to the job's question, from 1.")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,12 @@ class Line(NamedTuple):
     # None for a row of another block.
     role: RowRole | None
     cells: list[str | None]
+
+    @property
+    def runs(self) -> list[tuple[str, int]]:
+        """Each cell with the number of columns that it may run over, as a title does in a spreadsheet."""
+        starts = [at for at, cell in enumerate(self.cells) if cell or not at]
+        return [(self.cells[at] or "", end - at) for at, end in pairwise([*starts, len(self.cells)])]
 
 
 class Window(NamedTuple):
@@ -92,7 +99,7 @@ def loaded(home: Home, job: Job, window: Window, wait_seconds: float | None = No
         return None
     fields, (first, last) = _filled_fields(job), window.bounds
     with open_case(home, job.case_id, wait_seconds=wait_seconds) as db:
-        rows = paging.loaded_from(db, job.table_name, [field.name for field in fields], job.id, first, last)
+        rows = paging.loaded_from(db, job.table_name, ["extra", *(field.name for field in fields)], job.id, first, last)
         return _outcome(fields, rows, paging.rejected(db, job.id, first, len(window.lines)))
 
 

@@ -33,9 +33,13 @@ def cases(home: Home) -> list[str]:
         return listing.cases_by_use(db)
 
 
+def _in_order(counts: dict[JobStatus, int]) -> dict[JobStatus, int]:
+    return {status: counts[status] for status in JobStatus if status in counts}
+
+
 def job_counts(home: Home, case: str) -> dict[JobStatus, int]:
     with home.read() as db:
-        return jobs.count(db, case_id=case)
+        return _in_order(jobs.count(db, case_id=case))
 
 
 def progress(home: Home, case: str, batch_id: int | None = None) -> BatchRecord:
@@ -44,7 +48,7 @@ def progress(home: Home, case: str, batch_id: int | None = None) -> BatchRecord:
         batch = batches.get(db, batch_id) if batch_id else batches.newest(db, case)
         if batch is None:
             raise NotFound(f'Case "{case}" has had no batch yet.', f"案件“{case}”还没有任何批次。")
-        counts = jobs.count(db, batch_id=batch.id)
+        counts = _in_order(jobs.count(db, batch_id=batch.id))
         waiting = tuple(jobs.statuses(db, batch_id=batch.id, status=JobStatus.NEED_REVIEW))
     settled = batch.stage == BatchStage.PARTIAL and not waiting and JobStatus.FAIL not in counts
     return replace(batch, stage=BatchStage.DONE if settled else batch.stage, counts=counts, need_review=waiting)

@@ -112,10 +112,17 @@ class Trial:
         )
         work = Work(job, block, lambda: grid)
         with self._home.files.scratch() as scratch:
-            Judge(self._knowledge, Shelf(scratch)).judge([work])
+            self._judge(decision, Shelf(scratch)).judge([work])
         if work.open:
             job.status, job.reason = JobStatus.SKIP if work.skip else JobStatus.SUCCESS, work.skip
         return Preview(job, work.target, job.verdict and work.verified(), last_row)
+
+    def _judge(self, decision: Decision, shelf: Shelf) -> Judge:
+        """A model's advice on the job's layout is on record and counts here too; about any other it is not asked."""
+        advised = self.job.model and all(finding.code != "model_failed" for finding in self.job.findings)
+        if advised and decision.region is None:
+            return Judge.of(self._home, self._knowledge, shelf, read_only=True)
+        return Judge(self._knowledge, shelf)
 
     def _settled(self) -> Answers:
         """What all the rows have already shown, such as the order of dates, which the first rows alone may not."""

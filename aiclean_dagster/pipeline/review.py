@@ -47,18 +47,20 @@ def _offered(job: Job) -> list[Decision]:
 
 
 def _asks_the_same(job: Job, other: Job) -> bool:
+    """A question about values, such as the order of dates, is the same in any layout; others only in one layout."""
     assert job.question and other.question
-    ours, theirs = ([one.model_copy(update={"region": None}) for one in _offered(each)] for each in (job, other))
+    ours, theirs = ({one.model_dump_json(exclude={"region"}) for one in _offered(each)} for each in (job, other))
     if (job.question.code, ours) != (other.question.code, theirs):
         return False
-    if any(one.region for one in _offered(job)):
-        return job.question.text == other.question.text and _same_columns(job, other)
-    return _same_columns(job, other) or (bool(ours) and all(one.bindings is None for one in ours))
+    if any(one.region for one in _offered(job)) and job.question.text != other.question.text:
+        return False
+    about_values = bool(ours) and all(one == Decision(answers=one.answers) for one in _offered(job))
+    return about_values or _same_columns(job, other)
 
 
 def _carried(decision: Decision, job: Job, other: Job) -> Decision:
     """The decision as it applies to another sheet. A range that was typed is one sheet's own."""
-    twins = {ours.region: theirs.region for ours, theirs in zip(_offered(job), _offered(other), strict=True)}
+    twins = {ours.region: theirs.region for ours, theirs in zip(_offered(job), _offered(other), strict=False)}
     bindings = decision.bindings if decision.region is None and _same_columns(job, other) else None
     return decision.model_copy(update={"region": twins.get(decision.region), "bindings": bindings})
 

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path, Response
 from pydantic import BaseModel, Field
 
-from aiclean_dagster.domain.base import Value
 from aiclean_dagster.domain.status import TemplateStatus
 from aiclean_dagster.domain.template import LearnedTemplate, Template
 from aiclean_dagster.pipeline import catalog, merging
@@ -22,7 +21,7 @@ class Templates(BaseModel):
     learned: list[LearnedTemplate]
 
 
-class TemplateChange(Value):
+class TemplateChange(BaseModel, extra="forbid"):
     """Whatever is left out stays as it is."""
 
     label: str | None = None
@@ -30,18 +29,18 @@ class TemplateChange(Value):
     status: Literal["ONLINE", "OFFLINE"] | None = None
 
 
-class TemplateFile(Value):
+class TemplateFile(BaseModel, extra="forbid"):
     file_name: str = "template.toml"
     text: str = Field(description="TOML, as export gives it.")
 
 
-class Merge(Value):
+class Merge(BaseModel, extra="forbid"):
     source: str
     into: str
     same: dict[str, str] = Field({}, description="Columns that are one under two names: source header to the other's.")
 
 
-class Rollback(Value):
+class Rollback(BaseModel, extra="forbid"):
     ver: int
 
 

@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.exceptions import HTTPException
 
-from aiclean_dagster.domain.base import Busy, NotFound, Refusal, fault
+from aiclean_dagster.domain.base import Busy, NotFound, Refusal
 from aiclean_dagster.pipeline.errors import explain
 from aiclean_dagster.web.language import Language, catalogue, language_of, message
 from aiclean_dagster.web.rendering import render_bare
@@ -39,4 +39,5 @@ def _text(error: Exception, language: Language) -> str:
     if isinstance(error, HTTPException):
         key = f"http.{error.status_code}"
         return message(language, key) if key in catalogue() else error.detail
-    return getattr(explain(error) or fault(error), language)
+    text = explain(error)
+    return getattr(text, language) if text else message(language, "error.fault", kind=type(error).__name__)

@@ -65,6 +65,7 @@ def _previewed(trial: Trial, changes: Changes, start: int | None) -> dict[str, A
     outcome = evidence.previewed(preview, window)
     return {
         "job": trial.job,
+        "changes": changes,
         "preview": preview,
         "window": window,
         "outcome": outcome,

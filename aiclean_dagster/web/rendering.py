@@ -1,6 +1,7 @@
 """Turning templates into pages. Everything that a template prints is escaped."""
 
 import json
+import re
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
@@ -45,6 +46,11 @@ def _environment(language: Language) -> jinja2.Environment:
     def said(text: Text | None) -> str:
         return getattr(text, language) if text else ""
 
+    def one_language(reason: str) -> str:
+        """A rejected row's reason is stored in both, as `English（中文）`."""
+        found = re.fullmatch(r"(?P<en>[ -~]+)（(?P<zh>.+)）", reason)
+        return found[language] if found else reason
+
     def label(thing: Any) -> str:
         return (language == "en" and thing.label_en) or thing.label
 
@@ -57,7 +63,7 @@ def _environment(language: Language) -> jinja2.Environment:
     )
     made.globals.update(lang=language, t=partial(message, language), named=named, link=_link, directions=DIRECTIONS)
     made.filters.update(said=said, label=label, shown=_shown, pairs=_pairs, letters=letters, range_text=range_text)
-    made.filters.update(number="{:,}".format, percent="{:.1%}".format)
+    made.filters.update(number="{:,}".format, percent="{:.1%}".format, one_language=one_language)
     return made
 
 

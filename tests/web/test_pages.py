@@ -50,9 +50,9 @@ def test_every_page_and_every_link_on_it_opens(client, project, language):
 
 def test_a_row_of_data_opens_its_source_row_beside_what_was_loaded(client, project):
     project.load("a.csv", statement(200))
-    [link] = document(client, "/data", search="2024-08-01").xpath("//tbody//th/a/@href")
+    [link] = document(client, "/data", search="2024-08-02").xpath("//tbody//th/a/@href")
     before, after = (" ".join(row.itertext()).split() for row in document(client, link).find_class("marked"))
-    assert before[:3] == after[:3] == ["131", "2024-08-01", "20:00:00"]
+    assert before[:3] == after[:3] == ["131", "2024-08-02", "20:00:00"]
 
 
 def test_a_rejected_row_is_shown_with_its_reason_and_cells(client, project):

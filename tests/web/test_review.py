@@ -121,7 +121,7 @@ def test_one_click_sends_an_a3_table_to_its_library_template(client, project):
     job = project.load("a.csv", resembling_statement())
     assert job.exit == "A3" and "Send to " in words(client, "/data")
     [new] = ok(client.post("/aiClean/promote", params={"table": job.table_name}))["jobs"]
-    assert project.tree() == {new["template"]: 6} and new["template"] == job.match.template
+    assert project.tree() == {new["template"]: 6} and new["template"] == "bank_transaction"
 
 
 def test_the_command_line_lists_previews_and_approves(project):
@@ -143,4 +143,4 @@ def test_the_command_line_lists_previews_and_approves(project):
 def test_the_command_line_promotes_an_a3_table(project):
     job = project.load("a.csv", resembling_statement())
     assert aiclean("promote", job.table_name).exit_code == 0
-    assert project.tree() == {job.match.template: 6}
+    assert project.tree() == {"bank_transaction": 6}

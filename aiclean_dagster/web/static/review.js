@@ -5,12 +5,13 @@ const form = document.getElementById("review");
 const approve = document.getElementById("approve");
 const part = (id) => document.getElementById(id);
 let bind = {};
+let chosen = null;
 let start = new URLSearchParams(location.search).get("start");
 let latest = new AbortController();
 
 /** Only what the person has touched. */
 function changes() {
-  const changed = { bind, option: form.querySelector("[name=option]:checked")?.value };
+  const changed = { bind, option: chosen?.value };
   for (const input of form.querySelectorAll(".field input")) {
     if (input.value !== input.defaultValue) changed[input.name] = input.value;
   }
@@ -59,6 +60,16 @@ form.addEventListener("change", ({ target }) => {
   if (target.dataset.column) bind[target.dataset.column] = target.value;
   preview();
 });
+
+// Choosing the chosen answer again takes it back.
+for (const option of form.querySelectorAll("[name=option]")) {
+  option.addEventListener("click", () => {
+    chosen = option === chosen ? null : option;
+    if (chosen) return;
+    option.checked = false;
+    preview();
+  });
+}
 
 part("tick-all")?.addEventListener("click", () => {
   const boxes = [...form.querySelectorAll("[name=also]")];
