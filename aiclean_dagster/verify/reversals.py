@@ -26,7 +26,8 @@ def _reverses(seen: Evidence, ways: Array, minus: Mask, plus: Mask) -> bool:
         return True
     if draft.task.decided.minus:
         return draft.task.decided.minus == "reverses"
-    held = [max(fit.held for fit in seen.fits(turned(ways, np.where(rows, -1, 1)))) for rows in (minus, plus)]
+    fits = [seen.fits(turned(ways, np.where(rows, -1, 1))) for rows in (minus, plus)]
+    held = [(max(rising.held, falling.held), 0 if seen.card else rising.held) for rising, falling in fits]
     if held[0] != held[1]:
         return held[0] > held[1]
     undoing = [np.isin(seen.kinds[rows], (wording.REVERSAL, wording.INCOME)) for rows in (minus, plus)]

@@ -17,8 +17,10 @@ from aiclean_dagster.verify.signs import book_verdict, note_turned, plain_verdic
 def gives_direction(seen: Evidence, codes: Codes) -> bool:
     """False for an empty column, and for one of transaction types beside amounts that have signs of their own."""
     signs, decided = seen.amounts.signs, seen.draft.task.decided.direction_codes or {}
-    if not codes.values or len(codes.values) > MOST_CODES:
-        return not codes.values and codes.ways[-1] == NEUTRAL and not (signs < 0).any()
+    if len(codes.values) > MOST_CODES:
+        return False
+    if not codes.values:
+        return not len(signs) or (codes.ways[-1] == NEUTRAL and not (signs < 0).any())
     if not (signs < 0).any():
         return True
     exact = np.array([*(bool(meaning_of(value)) or value in decided for value in codes.values), True])

@@ -42,7 +42,7 @@ CREATE MACRO day_of(year, month, day) AS CASE WHEN length(day) <= 2 AND regexp_f
 END;
 
 -- Each cell under the three orders; one that spells out its order gives the same moment under all of them.
--- `months` maps the start of a month's name to its number. A date with no year is put in 1804, a leap year.
+-- `months` maps a month's name to its number. A date with no year is put in 1804, a leap year.
 CREATE MACRO read_moments(cells, months, weekdays) AS TABLE
 WITH folded AS (
     SELECT trim(regexp_replace(regexp_replace(fold(unguard(cell)), weekdays, ' '), '(\d)(?:st|nd|rd|th)\b', '\1'), ' ,') AS text
@@ -52,19 +52,20 @@ spread AS (
     SELECT text, CASE
         WHEN regexp_matches(text, '^(?:19|20)\d\d[01]\d[0-3]\d(?:\d{4}|\d{6}|\d{9})?(?:\D|$)')
             THEN regexp_replace(regexp_replace(text, '^(\d{8})[ t]?(\d\d)(\d\d)$', '\1 \2:\3'), '^(\d{4})(\d\d)(\d\d)[ t_-]*', '\1-\2-\3 ')
-        ELSE regexp_replace(text, '^(\d\d)(\d\d)(\d\d|\d{4})?$', '\1-\2-\3')
+        WHEN regexp_full_match(text, '\d+') THEN regexp_replace(text, '^(\d\d)(\d\d)(\d\d|\d{4})?$', '\1-\2-\3')
+        ELSE regexp_replace(regexp_replace(text, '^(\d\d?[a-z]{3})(\d)', '\1 \2'), '^(\d{4}-\d\d-\d\d)(\d\d:)', '\1 \2')
     END AS spelled FROM folded
 ),
 parts AS (
     SELECT text, unnest(regexp_extract(
         rtrim(spelled),
-        '^(\d{1,4}|[a-zà-ÿ]{3,10}) *([-/.年月 ]?) *(\d\d?|[a-zà-ÿ]{3,10})(?:(?:[-/.,月'' ]+|\B)(\d{4}|\d\d?))?[-.日号]?(?:(?:[ t,_-]+|\b)(\d.*|\p{Han}.*))?$',
+        '^(\d{1,4}|[a-zà-ÿ]{3,10}) *([-/.年月 ]?) *(\d\d?|[a-zà-ÿ]{3,10})(?:[-/.,月'' ]+(\d{4}|\d\d?))?[-.日号]?(?:(?:[ t,_-]+|\b)(\d.*|\p{Han}.*))?$',
         ['a', 'separator', 'b', 'c', 'rest']
     )) FROM spread
 ),
 named AS (
     SELECT *, clock_parts(trim(rest)) AS clock,
-        coalesce(months[a[:4]], months[a[:3]]) AS first_month, coalesce(months[b[:4]], months[b[:3]]) AS second_month,
+        months[a] AS first_month, months[b] AS second_month,
         if(c = '', '1804', c) AS year,
         regexp_full_match(text, '[2-6]\d{4}(?:\.\d+)?') AS serial
     FROM parts
