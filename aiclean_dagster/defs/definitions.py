@@ -9,7 +9,7 @@ from aiclean_dagster.defs.dispatching import waiting_sheets
 from aiclean_dagster.defs.sheets import clean_sheets, sheets
 from aiclean_dagster.domain.template import Template
 from aiclean_dagster.library import templates
-from aiclean_dagster.pipeline import catalog
+from aiclean_dagster.pipeline import lineage
 from aiclean_dagster.pipeline.errors import reason_for
 from aiclean_dagster.store.home import Home
 
@@ -17,7 +17,7 @@ from aiclean_dagster.store.home import Home
 def _tables(home: Home) -> tuple[int | None, list[Template]]:
     try:
         templates.load(home)
-        return catalog.edition(home), catalog.tables(home)
+        return lineage.edition(home), lineage.tables(home)
     except Exception as error:
         logging.getLogger(__name__).warning("Showing only the built-in tables for now. %s", reason_for(error))
         return None, templates.builtin()

@@ -7,7 +7,7 @@ import dagster as dg
 from dagster._core.definitions.data_version import DATA_VERSION_TAG
 
 from aiclean_dagster.domain.status import JobStatus
-from aiclean_dagster.pipeline import catalog
+from aiclean_dagster.pipeline import lineage
 from aiclean_dagster.pipeline.digest import SheetDigest
 from aiclean_dagster.store import sheets
 from aiclean_dagster.store.home import Home
@@ -38,16 +38,16 @@ def of_case(home: Home, case: str, sheet_ids: Sequence[int]) -> list[dg.AssetMat
         names = sheets.tables_fed(db, sheet_ids)
     tables = [
         dg.AssetMaterialization(table.name, partition=case, metadata=table_metadata(table))
-        for table in catalog.states(home, case, names)
+        for table in lineage.states(home, case, names)
     ]
     return [*tables, dg.AssetMaterialization(TREE, partition=case, metadata=tree_metadata(home, case))]
 
 
-def table_metadata(table: catalog.TableState) -> dict[str, Any]:
+def table_metadata(table: lineage.TableState) -> dict[str, Any]:
     lineage = {field: [dg.TableColumnDep(SHEETS, one) for one in headers] for field, headers in table.sources.items()}
     metadata = {"dagster/row_count": table.rows, "dagster/column_lineage": dg.TableColumnLineage(lineage)}
     return metadata | ({"rule_version": table.rule_ver} if table.rule_ver else {})
 
 
 def tree_metadata(home: Home, case: str) -> dict[str, Any]:
-    return {"dagster/row_count": catalog.count_nodes(home, case)}
+    return {"dagster/row_count": lineage.count_nodes(home, case)}

@@ -14,7 +14,7 @@ from dagster._core.storage.dagster_run import NOT_FINISHED_STATUSES
 from aiclean_dagster.defs import checks, events, partitions
 from aiclean_dagster.defs.dispatching import TICK_SECONDS
 from aiclean_dagster.domain.base import Busy, Refusal
-from aiclean_dagster.pipeline import catalog, digest, inbox
+from aiclean_dagster.pipeline import digest, inbox, lineage
 from aiclean_dagster.store import sheets
 from aiclean_dagster.store.home import Home
 
@@ -28,7 +28,7 @@ def new_tables_sensor(loaded_edition: int | None) -> dg.SensorDefinition:
     def new_tables(context: dg.SensorEvaluationContext, home: dg.ResourceParam[Home]) -> dg.SkipReason:
         """Reloads the definitions when a table has been learned, changed or removed."""
         origin = context.code_location_origin
-        if catalog.edition(home) == loaded_edition:
+        if lineage.edition(home) == loaded_edition:
             return dg.SkipReason("The graph has every table.")
         if not isinstance(origin, GrpcServerCodeLocationOrigin):
             return dg.SkipReason("The tables have changed. Reload the code location to see them.")

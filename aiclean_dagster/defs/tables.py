@@ -9,7 +9,7 @@ from aiclean_dagster.defs import checks, events, partitions
 from aiclean_dagster.defs.events import SHEETS, TREE
 from aiclean_dagster.domain.status import JobStatus
 from aiclean_dagster.domain.template import LearnedTemplate, Template
-from aiclean_dagster.pipeline import catalog, digest, settling, shift
+from aiclean_dagster.pipeline import digest, lineage, settling, shift
 from aiclean_dagster.pipeline.batch import STEPS
 from aiclean_dagster.store.fields import sql_type
 from aiclean_dagster.store.home import Home
@@ -52,12 +52,12 @@ def table_assets(templates: Sequence[Template]) -> dg.AssetsDefinition:
         """Load the case's tables again from the stored files, rules and decisions."""
         case, names = context.partition_key, [key.path[0] for key in context.selected_asset_keys]
         with home.hold(case):
-            sheet_ids = catalog.clear_for_rebuild(home, case, names)
+            sheet_ids = lineage.clear_for_rebuild(home, case, names)
             with shift.of_sheets(home, sheet_ids, context.run.run_id) as begun:
                 begun.through(STEPS[-1])
             told = digest.of_sheets(home, sheet_ids)
             yield from (events.of_sheet(one) for one in told if one.finished)
-            states = {table.name: events.table_metadata(table) for table in catalog.states(home, case, names)}
+            states = {table.name: events.table_metadata(table) for table in lineage.states(home, case, names)}
         if stuck := [one.sheet.id for one in told if not one.finished or one.status == JobStatus.FAIL]:
             raise dg.Failure(f"These sheets were not loaded again: {stuck[:50]}. {begun.breakages()}")
         for name in names:

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from aiclean_dagster.cli import app
 from aiclean_dagster.defs import dispatching
 from aiclean_dagster.domain.decision import Answers, Decision
-from aiclean_dagster.pipeline import catalog, dispatch, inbox, reverting, review
+from aiclean_dagster.pipeline import dispatch, inbox, lineage, reverting, review
 from aiclean_dagster.store.home import Home
 from tests.defs.control import sheet_job
 from tests.project import ambiguous_statement, statement, stock_list
@@ -151,11 +151,11 @@ def test_reviews_and_reverts_reach_the_partitions_once(project, control):
 
 def test_only_a_new_table_changes_the_edition(project):
     project.load("a.csv", stock_list())
-    edition = catalog.edition(project.home)
+    edition = lineage.edition(project.home)
     project.load("b.csv", stock_list(first=5))
-    assert catalog.edition(project.home) == edition
+    assert lineage.edition(project.home) == edition
     project.load("c.csv", [["车牌", "里程"], ["甲1", 10], ["乙2", 20]])
-    assert catalog.edition(project.home) != edition
+    assert lineage.edition(project.home) != edition
 
 
 def test_the_inbox_sends_each_file_once_to_its_folders_case(project, control, monkeypatch):
