@@ -38,7 +38,7 @@ def ambiguous_statement(account="40127788", month=4):
         [f"03/{month:02}/2024", "Salary", "", "900.00", "1900.00"],
         [f"03/{month:02}/2024", "Rent", "400.00", "", "1500.00"],
     ]
-    return [[f"Account number: {account}"], ["Date", "Description", "Paid out", "Paid in", "Balance"], *rows]
+    return [[f"Account number: {account}"], ["Date", "Description", "Withdrawals", "Deposits", "Balance"], *rows]
 
 
 def stock_list(rows=5, first=0):
