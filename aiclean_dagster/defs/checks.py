@@ -11,7 +11,7 @@ from aiclean_dagster.pipeline import audit
 from aiclean_dagster.store import sheets
 from aiclean_dagster.store.home import Home
 
-_GAPS = ("balance_gap", "total_mismatch", "count_mismatch")
+_GAPS = ("balance_gap", "total_mismatch", "closing_mismatch", "count_mismatch")
 _SHOWN = 50
 
 ROWS = dg.AssetCheckSpec(

@@ -15,13 +15,13 @@ import sqlalchemy as sa
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from dagster._core.storage.base_storage import DagsterStorage
-from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlEventLogStorageMetadata
-from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
+from dagster._core.storage.event_log import SqlEventLogStorageMetadata
 from dagster._core.storage.runs import RunStorageSqlMetadata, SqliteRunStorage
 from dagster._core.storage.schedules import ScheduleStorageSqlMetadata, SqliteScheduleStorage
 from dagster._serdes import ConfigurableClass, ConfigurableClassData
 from filelock import FileLock
 
+from aiclean_dagster.defs.eventlog import Gathering, SqliteEvents
 from aiclean_dagster.defs.instance import dagster_home
 from aiclean_dagster.store import database
 from aiclean_dagster.store.home import Home
@@ -43,35 +43,6 @@ class _Ticks(SqliteScheduleStorage):
 
     def connect(self) -> AbstractContextManager[sa.Connection]:  # type: ignore[override]
         return self._engine.begin()
-
-
-class _Events(ConsolidatedSqliteEventLogStorage):
-    def __init__(self, engine: sa.Engine, folder: Path) -> None:
-        super().__init__(str(folder))
-        self._engine = engine
-        # Watching the file, as the base class does, misses writes that are still in the write-ahead log.
-        self._watcher = SqlPollingEventWatcher(self)
-
-    def _init_db(self) -> None:
-        """`_create_tables` does it."""
-
-    def _connect(self) -> AbstractContextManager[sa.Connection]:  # type: ignore[override]
-        return self._engine.begin()
-
-    def has_table(self, table_name: str) -> bool:
-        return table_name in SqlEventLogStorageMetadata.tables
-
-    def _has_asset_key_index_cols_on_connection(self, conn: sa.Connection) -> bool:
-        return True
-
-    def watch(self, run_id: str, cursor: str | None, callback: Any) -> None:
-        self._watcher.watch_run(run_id, cursor, callback)
-
-    def end_watch(self, run_id: str, handler: Any) -> None:
-        self._watcher.unwatch_run(run_id, handler)
-
-    def dispose(self) -> None:
-        self._watcher.close()
 
 
 @lru_cache(maxsize=1)
@@ -104,7 +75,7 @@ class HomeStorage(DagsterStorage, ConfigurableClass):
         home = Home()
         folder, secret = dagster_home(home), home.settings.database_url
         engine = _engine(secret and secret.get_secret_value(), folder)
-        parts = _on_postgres(engine) if secret else (_Runs(engine), _Events(engine, folder), _Ticks(engine))
+        parts = _on_postgres(engine) if secret else (_Runs(engine), SqliteEvents(engine, folder), _Ticks(engine))
         self._runs, self._events, self._ticks = parts
         # A code server must start through an outage; whatever then needs the database reports it.
         with FileLock(folder / "storage.lock"), suppress(*([sa.exc.OperationalError] if secret else [])):
@@ -154,8 +125,11 @@ class HomeStorage(DagsterStorage, ConfigurableClass):
 def _on_postgres(engine: sa.Engine) -> tuple[Any, ...]:
     from dagster_postgres import PostgresEventLogStorage, PostgresRunStorage, PostgresScheduleStorage
 
+    class PostgresEvents(Gathering, PostgresEventLogStorage):
+        pass
+
     url = engine.url.render_as_string(hide_password=False)
-    kinds = (PostgresRunStorage, PostgresEventLogStorage, PostgresScheduleStorage)
+    kinds = (PostgresRunStorage, PostgresEvents, PostgresScheduleStorage)
     parts = tuple(kind(url, should_autocreate_tables=False) for kind in kinds)
     for part in parts:
         part._engine = engine.execution_options(isolation_level="AUTOCOMMIT")

@@ -48,6 +48,8 @@ def work(home: Home, name: str, runs: int) -> None:
             "请在本机和运行 `aiclean serve` 的机器上设置 AICLEAN_BROKER_URL，例如 redis://127.0.0.1:6379/0。",
         )
     os.environ.update(child_environment(home))
+    # A pool process ends without tidying up. The readers' tracker does it instead, and would say so after every run.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     app = celery_launcher(home.settings.broker_url.get_secret_value()).celery
     from celery.signals import worker_process_init
     from dagster_celery.tasks import create_execute_job_task
