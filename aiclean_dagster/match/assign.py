@@ -22,7 +22,7 @@ _RIVALS = 2
 
 
 def bind(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask) -> tuple[Binding, ...]:
-    """The best bindings of these columns to the template, with rivals for its amount."""
+    """The best bindings of these columns to the template, with rivals for its amount and its date."""
     by_field = defaultdict(list)
     for column, claim in [*claims, *_unnamed(template, columns, claims, ask)]:
         by_field[claim.field].append((column, claim))
@@ -31,7 +31,7 @@ def bind(template: Template, columns: Sequence[Column], claims: Claims, ask: Ask
     taken = {name for option in chosen.values() for name in option.columns}
     bindings = []
     for field, option in chosen.items():
-        rivals = _rivals(options[field], taken) if field is split_amount(template) else []
+        rivals = _rivals(options[field], taken) if field is split_amount(template) or is_guessable(field) else []
         for rank, one in enumerate([option, *rivals]):
             bindings += [_binding(field, feed, rank) for feed in one.feeds]
     return tuple(bindings)

@@ -107,17 +107,21 @@ def _entries(template: Template) -> list[tuple[Sense, Claim]]:
     """Every key that names one of the template's fields. What is listed prevails over what is implied."""
     names = [(field, *name) for field in template.fields for name in _names(field)]
     found = [(meaning_of(alias), field, role, score, alias) for field, alias, role, score in names]
-    spoken_for = {sense for sense, *_ in found}
+    spoken_for = {sense: score for sense, _, _, score, _ in sorted(found, key=lambda entry: entry[3])}
     amount = split_amount(template)
     found += [
         (sense, field, role, score * weight, alias)
         for field, alias, listed_role, score in names
         for sense, role, weight in (_variants(alias, field, field is amount) if listed_role == Role.VALUE else ())
-        if (sense not in spoken_for if role == Role.VALUE else score > WEAK)
+        if (_may_imply(score * weight, spoken_for.get(sense)) if role == Role.VALUE else score > WEAK)
     ]
     found.sort(key=lambda entry: entry[3])
     best = {(sense, field.name, role): (score, alias) for sense, field, role, score, alias in found if sense}
     return [(sense, Claim(template.name, field, role, *rest)) for (sense, field, role), rest in best.items()]
+
+
+def _may_imply(score: float, listed_score: float | None) -> bool:
+    return listed_score is None or listed_score <= WEAK < score
 
 
 def _names(field: Field) -> Iterator[tuple[str, Role, float]]:

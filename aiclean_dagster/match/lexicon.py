@@ -23,6 +23,8 @@ _WORD = re.compile(r"[^\W_]+|#")
 _BRACKETED = re.compile(r"\([^()]*\)")
 _PARTS = re.compile(r"[/|\n]")
 _LATIN_WORDS = re.compile(r"[A-Za-z][A-Za-z .'/-]{2,}")
+# The "in" of "Amount in SEK" is no direction; that of "Paid in GBP" is.
+_IN_A_CURRENCY = re.compile(r"(?<=\w)(?<!paid)(?<!money) in (?=[a-z]{3}\b|[$£€]|\w+ currency)")
 _EITHER_WAY = re.compile(r"(收)[(/](付)\)?")
 _BEYOND_LATIN = "\u0370"
 _UNKNOWN_COST, _SLIP_COST = 10, 6
@@ -61,7 +63,7 @@ def sense_of(text: str) -> Sense:
     """The meanings of all of the text's words."""
     text = _CAMEL.sub(" ", simplified(text[:_LONGEST_HEADER])).casefold()
     text = re.sub(rf"(?<=[{_HAN}])\s+(?=[{_HAN}])", "", text)
-    text = _EITHER_WAY.sub(r"\1\2", text)
+    text = _IN_A_CURRENCY.sub(" ", _EITHER_WAY.sub(r"\1\2", text))
     found = [meaning for run in _RUNS.findall(text) for meaning in _meanings(run)]
     return frozenset(found + ["and"] * ("/" in text or "&" in text))
 

@@ -18,6 +18,8 @@ Ask = Callable[[str, str | None], Says]
 
 _KEPT = 5
 _EMPTY = 0.5
+# Two sides say more than one column of the same name, but not if they are sides of different amounts.
+_PAIRED, _MISMATCHED = 0.02, -0.03
 # One side of an amount without the other is more often a list of takings or of costs than a statement.
 _LONE_SIDE = 0.28
 # A column of direction words is the direction, even where its header names another field better.
@@ -101,7 +103,7 @@ def _direction_score(field: Field, column: Column, claim: Claim, values: Says, a
 def _pairs(first: list[Feed], second: list[Feed]) -> Iterator[Option]:
     for one, other in product(first, second):
         if one.column is not other.column:
-            score = (one.score + other.score) / 2 + (0.001 if one.alias == other.alias else -0.05)
+            score = (one.score + other.score) / 2 + (_PAIRED if one.alias == other.alias else _MISMATCHED)
             yield Option(score * (_EMPTY if one.values == other.values == Says.NOTHING else 1), (one, other))
 
 

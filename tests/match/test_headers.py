@@ -127,3 +127,9 @@ def test_a_title_can_name_the_template():
     labels = "交易时间|交易类型|交易对方|收/支|金额"
     assert filed_as(shared_matcher().match(table_of(labels))) is None
     assert filed_as(shared_matcher().match(table_of(labels, title="微信账单"))) == "payment_transaction"
+
+
+def test_in_before_a_currency_is_not_a_direction():
+    plain, split = table_of("Date|Details|Amount in SEK"), table_of("Date|Details|Paid in GBP|Paid out GBP")
+    assert bound(plain, shared_matcher().match(plain))["Amount in SEK"] == "amount"
+    assert bound(split, shared_matcher().match(split))["Paid in GBP"] == "amount:in"
