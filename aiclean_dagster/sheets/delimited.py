@@ -33,6 +33,13 @@ class _Records(NamedTuple):
     lines: Ints
 
 
+class _Block(NamedTuple):
+    first_row: int
+    data: bytes
+    # Only a block with quotes must be split to count its records. Any other is left to a worker thread.
+    records: _Records | None
+
+
 def read_delimited(file: TextIO, sheet: Sheet) -> None:
     sample = file.read(_SAMPLE_LENGTH)
     # Excel obeys this line and does not show it, so it has no row number.
@@ -43,8 +50,8 @@ def read_delimited(file: TextIO, sheet: Sheet) -> None:
         sheet.oddities.note(Oddity.EXTRA_CELLS, _overfull(np.concatenate(widths), dialect.usual_width) + 1)
 
 
-def _blocks(file: TextIO, text: str, dialect: Dialect) -> Iterator[tuple[int, _Records]]:
-    """The records in blocks, each with its first row's number. One that a block's end cuts goes to the next."""
+def _blocks(file: TextIO, text: str, dialect: Dialect) -> Iterator[_Block]:
+    """The file in blocks of whole lines. A record that a block's end cuts goes to the next block."""
     carried, row = b"", 1
     while text:
         text += (line_end := file.readline(limits.ROW_BYTES.most + 1))
@@ -52,11 +59,11 @@ def _blocks(file: TextIO, text: str, dialect: Dialect) -> Iterator[tuple[int, _R
         if not (following := file.read(PIECE_BYTES // 2)):
             text = text.rstrip(_FILLER) + "\n"
         data = carried + text.encode().replace(b"\0", b"")
-        records = _split(_unpadded(data, dialect.separator), dialect)
-        yield row, records
-        text, row = following, row + len(records.widths)
+        records = _split(_unpadded(data, dialect.separator), dialect) if b'"' in data else None
+        yield _Block(row, data, records)
+        text, row = following, row + (len(records.widths) if records else data.count(b"\n"))
         limits.ROWS.check(row - 1)
-        carried = _after_lines(data, records.lines.sum())
+        carried = _after_lines(data, records.lines.sum()) if records else b""
         if carried and (not following or len(carried) > limits.ROW_BYTES.most):
             raise _stray_quote(row)
 
@@ -64,7 +71,7 @@ def _blocks(file: TextIO, text: str, dialect: Dialect) -> Iterator[tuple[int, _R
 def _unpadded(data: bytes, separator: str) -> bytes:
     """The lines less the spaces, tabs and `=` around quoted cells, for which Arrow would not see the quotes."""
     edge, pad = re.escape(separator) + r"\n", "[{}]".format(" \t".replace(separator, ""))
-    if b'"' not in data or not _matches(pa.array([data]), f'(^|[{edge}])({pad}|=)+"|"{pad}+[{edge}]')[0]:
+    if not _matches(pa.array([data]), f'(^|[{edge}])({pad}|=)+"|"{pad}+[{edge}]')[0]:
         return data
     quoted = f'(?<![^{edge}]){pad}*+=?("(?:[^"]++|"")*+")(?:{pad}++(?=[{edge}]))?'
     return b"".join(re.split(quoted.encode(), data))
@@ -116,14 +123,14 @@ def _after_lines(data: bytes, count: int) -> bytes:
     return b"\n".join(data.rsplit(b"\n", left + 1)[-left - 1 :]) if left else b""
 
 
-def _add(dialect: Dialect, sheet: Sheet, block: tuple[int, _Records]) -> Ints:
+def _add(dialect: Dialect, sheet: Sheet, block: _Block) -> Ints:
     """Add the records to the sheet, and return their widths."""
-    first_row, records = block
+    records = block.records or _split(block.data, dialect)
     if count := len(records.widths):
         if b'"' in records.data and len(garbled := _garbled(records, dialect)):
-            raise _stray_quote(first_row + garbled[0])
-        cols, rows = np.divmod(np.arange(len(records.text), dtype=np.int32), count)
-        sheet.add([Cells(rows + first_row, cols + 1, records.text)])
+            raise _stray_quote(block.first_row + garbled[0])
+        cols, rows = np.indices((len(records.text) // count, count), np.int32).reshape(2, -1)
+        sheet.add([Cells(rows + block.first_row, cols + 1, records.text)])
     return records.widths
 
 
