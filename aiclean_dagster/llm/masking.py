@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
+from typing import Any
 
 from aiclean_dagster.domain.names import simplified
 from aiclean_dagster.domain.vocabulary import words
@@ -96,9 +97,9 @@ def _is_known(word: str) -> bool:
 
 
 def _chinese(run: str) -> list[tuple[str, bool]]:
-    """Single characters count only within a run that is known throughout, since 付 and 余 are also surnames."""
+    """A single character counts only in a run that is known throughout, and not beside another: 付进 is a name."""
     whole = _cut(run, _vocabulary())
-    if whole and (len(run) == 1 or len(whole) < len(run)):
+    if whole and all(len(one + other) > 2 for one, other in pairwise(whole)):
         return [(run, True)]
     pieces = []
     while run:
@@ -123,16 +124,25 @@ def _key(word: str) -> str:
 
 @cache
 def _vocabulary() -> frozenset[str]:
-    probe, lookalikes, own = words("probe"), words("lookalikes"), words("model")
+    probe, own = words("probe"), words("model")
     lists = [
-        *words("headers")["meanings"].values(),
-        *(word for part in ("totals", "whole", "labels") for listed in probe[part].values() for word in listed),
-        *(lookalikes[part] for part in ("idle", "foreign", "titles")),
-        words("witnesses")["directions"],
-        *own["words"].values(),
+        words("headers")["meanings"],
+        probe["totals"],
+        probe["whole"],
+        probe["labels"],
+        words("lookalikes"),
+        own["words"],
     ]
-    listed = {_key(token) for text in lists for token in _TOKENS.findall(simplified(text)) if token.isalpha()}
+    listed = {_key(token) for token in _TOKENS.findall(simplified(_all_text(lists))) if token.isalpha()}
     return frozenset(listed - set(own["names"].split()))
+
+
+def _all_text(value: Any) -> str:
+    return (
+        value
+        if isinstance(value, str)
+        else " ".join(map(_all_text, value.values() if isinstance(value, dict) else value))
+    )
 
 
 @cache

@@ -5,7 +5,7 @@ for, or what its values prove. The ordinary score must then reach the same templ
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
@@ -17,20 +17,23 @@ from aiclean_dagster.domain.status import Tier
 from aiclean_dagster.domain.template import FieldType, Template
 from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.llm.masking import abbreviations_in
-from aiclean_dagster.match import model_proof as proof
 from aiclean_dagster.match.claims import WEAK, Claim, split_amount
 from aiclean_dagster.match.constants import CaptionReader
-from aiclean_dagster.match.lexicon import listed, sense_of
+from aiclean_dagster.match.headerless import infer_labels
+from aiclean_dagster.match.lexicon import is_decisive, sense_of
 from aiclean_dagster.match.replay import bindable
 from aiclean_dagster.match.scoring import Scorer
 from aiclean_dagster.match.weights import Profile
 from aiclean_dagster.match.witness import Says, Witness, kind_of
 
+# Headers, by column name.
+Labels = Mapping[str, str]
+
 _MOST_SPELLINGS = 16
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^A-Za-z_]+")
 # Headers such as F3, 列3 and C say only where a column stands.
 _PLACEHOLDER = re.compile(r"[A-Za-z]{0,2}|.*\d")
-_OPPOSITE = {Role.IN: Role.OUT, Role.OUT: Role.IN}
+_SIDES = (Role.IN, Role.OUT)
 _AGREED = say("The model and the file's own evidence agree.", "模型的判断与文件自身的证据一致。")
 
 
@@ -55,11 +58,11 @@ class Evidence:
         self._labels = {name: self._spelled_out(column) for name, column in self._printed.items()}
 
     def weigh(self, said: Sequence[Binding]) -> Weighed:
-        money = proof.money_bindings(self._template, said)
-        balanced = bool(money) and self._balances(money)
-        if objection := next(self._objections(said, money, balanced), None):
+        money, shown = self._money_said(said), self._money_shown()
+        balanced = bool(shown) and money == shown
+        if objection := next(self._objections(said, money, shown), None):
             return Weighed(objection)
-        proven = self._proven_labels(said, money if balanced else [])
+        proven = self._proven_labels(said, money if balanced else {})
         # Once a balance shows what the table is, the columns that nobody can read no longer count against it.
         columns = [
             column.model_copy(update={"label": proven.get(name, self._labels[name])})
@@ -108,12 +111,25 @@ class Evidence:
         timed = self._template.field(claim.field).type == FieldType.DATETIME
         return timed and not self._denies(column.name, claim.field, Role.TIME)
 
-    def _balances(self, money: Sequence[Binding]) -> bool:
-        *moves, balance = money
-        return proof.balance_holds(self._table, {move.role: move.column for move in moves}, balance.column)
+    def _money_said(self, said: Sequence[Binding]) -> dict[str, str]:
+        """The plain header that each of the model's amount and balance columns would have."""
+        amount, plain, labels = split_amount(self._template), words("witnesses")["inferred"], {}
+        for binding in said if amount else ():
+            field = self._template.field(binding.field)
+            if field == amount:
+                labels[binding.column] = plain.get(binding.role.value, plain["amount"])
+            elif field.type == FieldType.MONEY and "balance" in sense_of(field.label):
+                labels[binding.column] = plain["balance"]
+        return labels
 
-    def _objections(self, said: Sequence[Binding], money: Sequence[Binding], balanced: bool) -> Iterator[Text]:
-        foreign = not balanced and any(
+    def _money_shown(self) -> dict[str, str]:
+        """The same, as a running balance shows them; nothing if there is none."""
+        money = {words("witnesses")["inferred"][part] for part in ("amount", "in", "out", "balance")}
+        labels = infer_labels(self._table, list(self._printed.values()), self._witness)
+        return {name: label for name, label in labels.items() if label in money and split_amount(self._template)}
+
+    def _objections(self, said: Sequence[Binding], money: Labels, shown: Labels) -> Iterator[Text]:
+        foreign = not (shown and money == shown) and any(
             self._profile.is_foreign(label) and not self._claims(label) for label in self._labels.values()
         )
         if foreign or self._scorer.ruled_out(self._template, self._heading):
@@ -133,11 +149,8 @@ class Evidence:
                     f"the header given to {binding.field} means something else",
                     f"{binding.field} 所对应列的表头另有含义",
                 )
-        unread = not any(self._claims(self._labels[binding.column]) for binding in money[:-1])
-        if money and unread and not balanced and self._balances(_swapped(money)):
-            yield say(
-                "the running balance shows two of the money columns to be swapped", "余额的变动表明两个金额列被对调了"
-            )
+        if shown and any(shown.get(name) != label and not self._is_read(name) for name, label in money.items()):
+            yield say("the running balance shows the amounts to be other columns", "余额的变动表明金额列并非如此")
 
     def _needs(self) -> list[tuple[str, ...]]:
         derived = split_amount(self._template) is not None
@@ -149,27 +162,26 @@ class Evidence:
         claims = self._claims(self._labels[binding.column])
         if not claims or claims[0].score <= WEAK or not self._vital([binding]):
             return False
-        role = binding.role if binding.role in _OPPOSITE else None
-        return not any(c.field == binding.field and (c.role if c.role in _OPPOSITE else None) == role for c in claims)
+        role = binding.role if binding.role in _SIDES else None
+        return not any(c.field == binding.field and (c.role if c.role in _SIDES else None) == role for c in claims)
 
-    def _proven_labels(self, said: Sequence[Binding], money: Sequence[Binding]) -> dict[str, str]:
+    def _proven_labels(self, said: Sequence[Binding], money: Labels) -> dict[str, str]:
         """Plain headers for unread columns: the only date, the only time of day, and the parts of a running balance."""
-        inferred, labels = words("witnesses")["inferred"], {}
+        labels = dict(money)
         for binding in said:
-            field, name = self._template.field(binding.field), binding.column
-            # A bracket may hold a unit, and a decisive word makes it another date or another amount.
-            plain = not re.search(r"[(\[（]", self._labels[name]) and not sense_of(self._labels[name]) & listed(
-                "decisive"
-            )
-            if self._is_read(name) or not plain:
-                continue
-            if field.required and field.type == FieldType.DATETIME:
-                kind = "plain_clock" if binding.role == Role.TIME else "sure_date"
-                if proof.is_sole(self._table, self._witness, name, kind):
-                    labels[name] = inferred["date"] if binding.role == Role.DATE else field.label
-            elif binding in money and proof.shows_cents(self._table, money[-1].column):
-                labels[name] = inferred.get(binding.role.value, field.label)
-        return labels
+            field = self._template.field(binding.field)
+            kind = "plain_clock" if binding.role == Role.TIME else "sure_date"
+            if field.required and field.type == FieldType.DATETIME and self._holding(kind) == [binding.column]:
+                labels[binding.column] = field.label
+        return {name: label for name, label in labels.items() if self._is_mute(name)}
+
+    def _holding(self, kind: str) -> list[str]:
+        return [name for name in self._printed if self._witness.says(name, kind) == Says.YES]
+
+    def _is_mute(self, name: str) -> bool:
+        """An unread bracket may hold a unit, and a decisive word makes a column another date or another amount."""
+        label = self._labels[name]
+        return not (self._is_read(name) or re.search(r"[(\[（]", label) or is_decisive(sense_of(label)))
 
     def _scored(self, columns: Sequence[Column]) -> tuple[Binding, ...]:
         """The score's bindings, if it finds this template strongly and before any other."""
@@ -194,12 +206,6 @@ _profile = lru_cache(maxsize=64)(Profile)
 
 def _essence(binding: Binding) -> tuple[str, str, Role]:
     return binding.field, binding.column, binding.role
-
-
-def _swapped(money: Sequence[Binding]) -> list[Binding]:
-    """Money in and out, or else the amount and the balance, each with the other's column."""
-    one, other, *rest = money
-    return [one.model_copy(update={"column": other.column}), other.model_copy(update={"column": one.column}), *rest]
 
 
 def _spellings(label: str) -> list[str]:

@@ -17,11 +17,11 @@ class Shortlist:
         self._meanings = {t.name: _meanings([field.label for field in t.fields]) for t in templates}
 
     def ranked(self, labels: Sequence[str], match: Match, nearness: Mapping[str, float]) -> list[Template]:
-        """The score's candidates and the nearest templates in turn: nearest by embedding, else by shared words."""
+        """The nearest templates and the score's candidates in turn: nearest by embedding, else by shared words."""
         own = _meanings(labels)
         near = nearness or {name: len(own & other) / len(own | other | {""}) for name, other in self._meanings.items()}
         scored = [candidate.template for candidate in match.candidates]
-        turns = zip_longest(scored, sorted(near, key=lambda name: -near[name]))
+        turns = zip_longest(sorted(near, key=lambda name: -near[name]), scored)
         ranked = [self.templates[name] for name in dict.fromkeys(name for turn in turns for name in turn if name)]
         learned = [t for t in ranked if isinstance(t, LearnedTemplate) and near[t.name] > 0][:_MOST_LEARNED]
         library = [template for template in ranked if not isinstance(template, LearnedTemplate)]

@@ -14,7 +14,7 @@ from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.domain.binding import Binding, Role
 from aiclean_dagster.domain.job import Job
 from aiclean_dagster.domain.settings import Settings
-from aiclean_dagster.domain.status import JobStatus
+from aiclean_dagster.domain.status import JobStatus, MatchedBy
 from aiclean_dagster.match.model_portrait import placed
 from aiclean_dagster.pipeline import knowledge
 from aiclean_dagster.pipeline.judge import Judge
@@ -23,7 +23,8 @@ from aiclean_dagster.pipeline.work import Work
 from aiclean_dagster.probe import probe
 from aiclean_dagster.store.home import Home
 
-Outcome = Literal["loaded", "review", "own table", "wrong", "failed"]
+# "settled" is a layout that the score takes, so that it says nothing of the model.
+Outcome = Literal["settled", "loaded", "review", "own table", "wrong", "failed"]
 
 
 class Case(NamedTuple):
@@ -111,6 +112,8 @@ def _result(case: Case, without: Work, work: Work) -> Result:
 
 def _outcome(case: Case, job: Job) -> Outcome:
     """A load is wrong if it has another template, or any column in another field."""
+    if job.template and job.matched_by != MatchedBy.LLM:
+        return "settled"
     if job.status in (JobStatus.NEED_REVIEW, JobStatus.FAIL) or not job.verdict:
         return "review" if job.question else "failed"
     if not job.template:
