@@ -26,13 +26,16 @@ _LATIN_WORDS = re.compile(r"[A-Za-z][A-Za-z .'/-]{2,}")
 # The "in" of "Amount in SEK" is no direction; that of "Paid in GBP" is.
 _IN_A_CURRENCY = re.compile(r"(?<=\w)(?<!paid)(?<!money) in (?=[a-z]{3}\b|[$£€]|\w+ currency)")
 _EITHER_WAY = re.compile(r"(收)[(/](付)\)?")
+_QUALIFIER = re.compile(rf"[A-Za-z]{{3}}[{_HAN}]")
 _BEYOND_LATIN = "\u0370"
+
+# In cutting Chinese into words, a known word costs 1.
 _UNKNOWN_COST, _SLIP_COST = 10, 6
-_sound = cache(anyascii)
+_LONGEST_PHRASE, _LONGEST_HEADER = 9, 120
 _MOST_SOFT = 5
-_LONGEST_PHRASE = 9
-_LONGEST_HEADER = 120
 _TYPO_FROM_LENGTH = 6
+
+_sound = cache(anyascii)
 
 
 class Reading(NamedTuple):
@@ -185,11 +188,15 @@ def _senses(label: str) -> list[Reading]:
     text = simplified(label[:_LONGEST_HEADER])
     found = _with_less(text, 1)
     chinese = _LATIN_WORDS.sub("", text)
-    if chinese != text and _HAS_HAN.search(text):
-        found += _with_less(chinese, 0.995)
-        english = sense_of(_HAS_HAN.sub("", text))
-        if not is_decisive(sense_of(chinese) - english):
-            found.append(Reading(english, 0.84))
+    if chinese == text or not is_chinese(text):
+        return found
+    english = sense_of(_HAS_HAN.sub("", text))
+    # The letters of MAC地址 are part of the name, and no translation of it.
+    if _QUALIFIER.search(text) and english.isdisjoint(sense_of(chinese)):
+        return found
+    found += _with_less(chinese, 0.995)
+    if not is_decisive(sense_of(chinese) - english):
+        found.append(Reading(english, 0.84))
     return found
 
 

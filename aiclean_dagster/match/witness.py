@@ -4,12 +4,16 @@ import re
 from enum import Enum
 from functools import cache, lru_cache
 from itertools import filterfalse
+from typing import TYPE_CHECKING
 
 from aiclean_dagster.domain.layout import FlatTable
 from aiclean_dagster.domain.names import simplified
 from aiclean_dagster.domain.template import Field
 from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.match.lexicon import sense_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _SAMPLE = 16
 _CHEAP_TO_LIST = 100
@@ -70,6 +74,17 @@ def fits(kind: str, cell: str) -> bool:
     return _pattern(kind).fullmatch(cell, 0, _LONGEST_CELL) is not None
 
 
+def _spread(cells: "pa.Array | pa.ChunkedArray") -> set[str]:
+    """The distinct values, blanks aside, of some filled cells at even steps from the first to the last."""
+    cells = cells.drop_null() if cells.null_count else cells
+    places = [n * (len(cells) - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)] if len(cells) else []
+    if len(cells) > _CHEAP_TO_LIST:
+        texts = cells.take(places).to_pylist()
+    else:
+        texts = list(map(cells.to_pylist().__getitem__, places))
+    return {text[:_LONGEST_CELL] for text in filterfalse(_blanks().fullmatch, texts) if text}
+
+
 class Witness:
     """Answers for one table from cells spread over all of its rows. Verifying then reads every row."""
 
@@ -79,14 +94,7 @@ class Witness:
 
     def sample(self, column: str) -> set[str]:
         if column not in self._samples:
-            cells = self._rows[column]
-            cells = cells.drop_null() if cells.null_count else cells
-            places = [n * (len(cells) - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)] if len(cells) else []
-            if len(cells) > _CHEAP_TO_LIST:
-                texts = cells.take(places).to_pylist()
-            else:
-                texts = list(map(cells.to_pylist().__getitem__, places))
-            self._samples[column] = {text[:_LONGEST_CELL] for text in filterfalse(_blanks().fullmatch, texts) if text}
+            self._samples[column] = _spread(self._rows[column])
         return self._samples[column]
 
     def says(self, column: str, kind: str | None) -> Says:
@@ -96,6 +104,9 @@ class Witness:
         if kind is None:
             return Says.NOTHING if self._rows[column].null_count == self._rows.num_rows else Says.UNSURE
         cells = self.sample(column)
+        if kind == "number" and len(cells) <= 1 and not any(fits(kind, cell) for cell in cells):
+            # One side of an amount may be a filler in all but a few rows.
+            cells = _spread(self._rows[column].unique())
         if not cells:
             return Says.NOTHING
         if kind == "varied":

@@ -87,6 +87,7 @@ def test_values_tell_the_direction_of_a_call_from_its_type():
     [
         ("09:30:00", {"交易日期": "trade_time:date", "交易时间": "trade_time:time"}),
         ("93000", {"交易日期": "trade_time:date", "交易时间": "trade_time:time"}),
+        ("1970-01-01 09:30:00", {"交易日期": "trade_time:date", "交易时间": "trade_time:time"}),
         ("2024-03-01 09:30:00", {"交易时间": "trade_time"}),
         ("", {"交易日期": "trade_time"}),
     ],
@@ -171,3 +172,8 @@ def test_headers_in_an_unknown_language_are_read_like_none():
 )
 def test_without_proof_there_is_no_statement(labels, rows):
     assert read(labels, *rows) is None
+
+
+def test_a_side_that_is_nearly_all_filler_is_still_a_side():
+    rows = ["2024-03-01|消费|¥|5.00"] * 60
+    assert read("日期|摘要|收入|支出", rows[0], "2024-03-01|退款|5.00|¥", *rows)["收入"] == "amount:in"
