@@ -85,10 +85,15 @@ def _meanings(run: str) -> list[str]:
     found = [anyascii(word) if word[0] < _BEYOND_LATIN else word for word in _WORD.findall(run)]
     meanings: list[str] = []
     while found:
-        size = next((n for n in range(min(len(found), 4), 1, -1) if "".join(found[:n]) in _lexicon()), 1)
+        size = next((n for n in range(min(len(found), 4), 1, -1) if _is_phrase(found[:n])), 1)
         meanings += _word("".join(found[:size]))
         del found[:size]
     return meanings
+
+
+def _is_phrase(parts: list[str]) -> bool:
+    # "Credit or" is not "creditor".
+    return "".join(parts) in _lexicon() and _lexicon().get(parts[-1]) != ("and",)
 
 
 def _chinese(run: str) -> list[str]:
