@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from aiclean_dagster.domain.base import NotFound, Refusal, say
-from aiclean_dagster.domain.template import FieldType
+from aiclean_dagster.domain.template import FieldType, Template
 from aiclean_dagster.pipeline import tables
 from aiclean_dagster.pipeline.tables import Head
 from aiclean_dagster.store import casefile, jobs, paging, tree
@@ -30,7 +30,12 @@ class Query(BaseModel):
 
 
 class Page(NamedTuple):
+    """Each row has the table's fields, its `id` and `extra`, and its `ai_job_id`, `file_name` and `row_no`."""
+
+    tree: list[Node]
     node: Node
+    query: Query
+    template: Template | None
     heads: list[Head]
     rows: list[paging.Row]
     total: int
@@ -41,36 +46,55 @@ class Page(NamedTuple):
 
 
 def page(home: Home, case: str, node_id: int, query: Query, wait_seconds: float | None = None) -> Page:
-    """Each row has the table's fields, its `id` and `extra`, and its `ai_job_id`, `file_name` and `row_no`."""
     with casefile.open_case(home, case, wait_seconds=wait_seconds) as db:
-        node = _node(db, case, node_id)
-        heads = tables.describe(home, db, node.tableNameEn)
-        names = [head.name for head in heads]
-        for key in filter(None, (query.order_key, query.search_key)):
-            _check_field(key, names)
-        total, rows = paging.page(
-            db,
-            node.tableNameEn,
-            [*names, *_LINEAGE],
-            where=_conditions(db, node.tableNameEn, heads, query),
-            order_key=query.order_key or "id",
-            descending=query.order == "desc",
-            limit=query.limit,
-            offset=(query.page - 1) * query.limit,
-        )
-        filled = {name for row in rows for name in names if row[name] is not None}
-        filled |= paging.filled(db, node.tableNameEn, [name for name in names if name not in filled])
-        settled = next(iter({casefile.SETTLED + node.tableNameEn} & casefile.views(db)), None)
-    return Page(node, heads, _with_files(home, rows), total, filled, settled)
+        nodes = tree.read(db)
+        if node_id not in _leaves(nodes):
+            raise NotFound(
+                f'Case "{case}" has no table with the id {node_id}. It may be empty or offline.',
+                f"案件“{case}”中没有编号为 {node_id} 的表，它可能已清空或已下线。",
+            )
+        return _page(home, db, nodes, node_id, query)
 
 
-def _node(db: CaseFile, case: str, node_id: int) -> Node:
-    for node in tree.read(db):
-        if node.id == node_id and node.type != "category":
-            return node
-    raise NotFound(
-        f'Case "{case}" has no table with the id {node_id}. It may be empty or offline.',
-        f"案件“{case}”中没有编号为 {node_id} 的表，它可能已清空或已下线。",
+def page_or_first(
+    home: Home, case: str, node_id: int | None, query: Query, wait_seconds: float | None = None
+) -> Page | None:
+    """With no node, or one that has since emptied, the start of the tree's first table; None if there is none."""
+    if not home.case_path(case).exists():
+        return None
+    with casefile.open_case(home, case, wait_seconds=wait_seconds) as db:
+        nodes = tree.read(db)
+        leaves = _leaves(nodes)
+        if node_id not in leaves:
+            node_id, query = next(iter(leaves), None), Query() if node_id else query
+        return _page(home, db, nodes, node_id, query) if node_id else None
+
+
+def _leaves(nodes: Sequence[Node]) -> dict[int, Node]:
+    return {node.id: node for node in nodes if node.type != "category"}
+
+
+def _page(home: Home, db: CaseFile, nodes: list[Node], node_id: int, query: Query) -> Page:
+    node = _leaves(nodes)[node_id]
+    table = node.tableNameEn
+    heads = tables.describe(home, db, table)
+    names = [head.name for head in heads]
+    for key in filter(None, (query.order_key, query.search_key)):
+        _check_field(key, names)
+    filled = paging.filled(db, table, names)
+    total, rows = paging.page(
+        db,
+        table,
+        [*names, *_LINEAGE],
+        where=_conditions(db, table, [head for head in heads if head.name in filled], query),
+        order_key=query.order_key or "id",
+        descending=query.order == "desc",
+        limit=query.limit,
+        offset=(query.page - 1) * query.limit,
+    )
+    settled = casefile.SETTLED + table if casefile.SETTLED + table in casefile.views(db) else None
+    return Page(
+        nodes, node, query, tables.template_of(home, table), heads, _with_files(home, rows), total, filled, settled
     )
 
 

@@ -9,7 +9,7 @@ from aiclean_dagster.domain.status import BatchStage, JobStatus
 from aiclean_dagster.domain.template import LearnedTemplate, Template
 from aiclean_dagster.library import templates
 from aiclean_dagster.pipeline.tables import template_of
-from aiclean_dagster.store import batches, jobs, learned, listing
+from aiclean_dagster.store import batches, jobs, learned, listing, sheets
 from aiclean_dagster.store.home import Home
 
 
@@ -31,6 +31,11 @@ def cases(home: Home) -> list[str]:
     """The case that last received a file comes first."""
     with home.read() as db:
         return listing.cases_by_use(db)
+
+
+def ai_is_off(home: Home, case: str) -> bool:
+    with home.read() as db:
+        return not {case, sheets.ALL_CASES}.isdisjoint(sheets.switched_off(db))
 
 
 def _in_order(counts: dict[JobStatus, int]) -> dict[JobStatus, int]:

@@ -88,7 +88,7 @@ def _running_with(home: Home, case: str, files: Sequence[ReadFile]) -> BatchReco
 
 def _claim_waiting(home: Home, case: str) -> int:
     with home.read() as db:
-        waiting = [sheet.id for sheet in sheets.waiting(db) if sheet.case_id == case]
+        waiting = [sheet.id for sheet in sheets.waiting(db, case)]
     if not waiting:
         raise NotFound(
             f'No files were sent, and no sheet waits in case "{case}".',

@@ -105,10 +105,10 @@ def _rows(db: CaseFile, table: str, columns: Sequence[str], where: str, rest: st
 
 
 def filled(db: CaseFile, table: str, columns: Sequence[str]) -> set[str]:
-    """Those of the columns that hold any value."""
-    counts = "".join(f", count({quote(name)})" for name in columns)
-    [(_, *found)] = db.execute(f"SELECT count(*){counts} FROM {quote(table)}").fetchall()
-    return {name for name, count in zip(columns, found, strict=True) if count}
+    """The columns that have held a value, by DuckDB's own statistics. The table must have rows."""
+    held = ", ".join(f"stats({quote(name)}).has_no_null" for name in columns)
+    [found] = db.execute(f"SELECT {held} FROM {quote(table)} LIMIT 1").fetchall()
+    return {name for name, is_so in zip(columns, found, strict=True) if is_so}
 
 
 def loaded_from(db: CaseFile, table: str, columns: Sequence[str], job_id: int, first: int, last: int) -> list[Row]:

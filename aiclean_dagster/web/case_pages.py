@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from aiclean_dagster.domain.base import Busy
 from aiclean_dagster.domain.status import JobStatus
-from aiclean_dagster.pipeline import browse, overview, queries
+from aiclean_dagster.pipeline import browse, overview
 from aiclean_dagster.web.common import PAGE_SIZE, READ_WAIT_SECONDS, PageCase, PageNo, PathId, Search, TheHome
 from aiclean_dagster.web.rendering import render
 
@@ -60,13 +60,8 @@ def files_page(request: Request, home: TheHome, case: PageCase, search: Search =
 
 @router.get("/data")
 def data_page(request: Request, home: TheHome, case: PageCase, query: Annotated[DataQuery, Query()]) -> HTMLResponse:
-    """With no node, or one that has since emptied, the tree's first table is shown."""
     try:
-        nodes = queries.tree(home, case, READ_WAIT_SECONDS)
-        leaves = [node.id for node in nodes if node.type != "category"]
-        if query.node not in leaves:
-            query = DataQuery(node=next(iter(leaves), None))
-        data = browse.page(home, case, query.node, query, READ_WAIT_SECONDS) if query.node else None
+        data = browse.page_or_first(home, case, query.node, query, READ_WAIT_SECONDS)
     except Busy:
         return render(request, "busy.html", case)
-    return render(request, "data.html", case, nodes=nodes, data=data, query=query)
+    return render(request, "data.html", case, data=data, every_field=query.every_field)

@@ -11,10 +11,11 @@ from aiclean_dagster.domain.base import Busy, NotFound, Refusal
 from aiclean_dagster.pipeline.errors import explain
 from aiclean_dagster.web.language import Language, catalogue, language_of, message
 from aiclean_dagster.web.rendering import render_bare
-from aiclean_dagster.web.security import Forbidden, Unauthorised
+from aiclean_dagster.web.security import PROTECTIVE_HEADERS, Forbidden, Unauthorised
 
 _STATUSES = {Unauthorised: 401, Forbidden: 403, NotFound: 404, Busy: 503, Refusal: 400, RequestValidationError: 422}
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "3"}}
+# A fault is answered outside the guard, which would otherwise add its headers.
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 500: PROTECTIVE_HEADERS, 503: {"Retry-After": "3"}}
 
 
 def answer(request: Request, error: Exception) -> Response:
@@ -23,7 +24,9 @@ def answer(request: Request, error: Exception) -> Response:
         return JSONResponse({"error": text}, status, _HEADERS.get(status))
     if status == 401:
         return RedirectResponse("/login?" + urlencode({"then": f"{request.url.path}?{request.url.query}"}), 303)
-    return render_bare(request, "error.html", status, status=status, text=text)
+    page = render_bare(request, "error.html", status, status=status, text=text)
+    page.headers.update(_HEADERS.get(status, {}))
+    return page
 
 
 def _status(error: Exception) -> int:

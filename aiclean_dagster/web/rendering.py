@@ -70,10 +70,11 @@ def _environment(language: Language) -> jinja2.Environment:
 _ENVIRONMENTS = {"en": _environment("en"), "zh": _environment("zh")}
 
 
-def render_bare(request: Request, template: str, status_code: int = 200, **context: object) -> HTMLResponse:
+def render_bare(request: Request, template: str, status_code: int = 200, /, **context: object) -> HTMLResponse:
     """A part of a page, or a page that shows nothing of any case."""
 
     asked = {name: value for name, value in request.query_params.items() if name != "lang"}
+    asked |= {"case": str(context["case"])} if "case" in context else {}
 
     def here(**changed: object) -> str:
         return _link(request.url.path, **asked | changed)
@@ -87,7 +88,7 @@ def render_bare(request: Request, template: str, status_code: int = 200, **conte
     return response
 
 
-def render(request: Request, template: str, case: str, **context: object) -> HTMLResponse:
+def render(request: Request, template: str, case: str, /, **context: object) -> HTMLResponse:
     """A whole page, with the case's navigation beside it."""
     home = home_of(request)
     counts = overview.job_counts(home, case)
@@ -96,6 +97,7 @@ def render(request: Request, template: str, case: str, **context: object) -> HTM
         "cases": overview.cases(home),
         "counts": counts,
         "waiting": counts.get(JobStatus.NEED_REVIEW, 0),
+        "ai_off": overview.ai_is_off(home, case),
         "tables": overview.tables(home),
         "dagster_url": request.app.state.dagster_url,
     }

@@ -18,7 +18,7 @@ from aiclean_dagster.domain.settings import Settings
 SESSION_COOKIE = "aiclean_session"
 _LEAST_TOKEN_LENGTH = 16
 _OPEN_PATHS = ("/login", "/static/")
-_HEADERS = {
+PROTECTIVE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -73,7 +73,7 @@ class Guard:
         async def send_protected(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                headers.update(PROTECTIVE_HEADERS)
                 # Case data must not stay behind in a browser's cache.
                 headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
             await send(message)

@@ -94,7 +94,7 @@ def test_a_table_is_sorted_searched_exported_and_renamed(page, project):
     project.load("a.csv", stock_list(9))
     page.goto("/data")
     for _ in range(2):
-        page.get_by_role("link", name="库存数量").click()
+        page.get_by_role("link", name=re.compile("^库存数量")).click()
     expect(page.locator("tbody tr").first).to_contain_text("物料3")
     page.wait_for_load_state()
     page.keyboard.press("/")

@@ -50,9 +50,19 @@ def test_every_page_and_every_link_on_it_opens(client, project, language):
 
 def test_a_row_of_data_opens_its_source_row_beside_what_was_loaded(client, project):
     project.load("a.csv", statement(200))
-    [link] = document(client, "/data", search="2024-08-02").xpath("//tbody//th/a/@href")
+    [link] = document(client, "/data", search="2024-08-01").xpath("//tbody//th/a/@href")
     before, after = (" ".join(row.itertext()).split() for row in document(client, link).find_class("marked"))
-    assert before[:3] == after[:3] == ["131", "2024-08-02", "20:00:00"]
+    assert before[:3] == after[:3] == ["131", "2024-08-01", "20:00:00"]
+
+
+def test_a_field_is_hidden_until_some_file_fills_it(client, project):
+    project.load("a.csv", statement(60))
+    assert "Remark" not in document(client, "/data").find(".//thead").text_content()
+    assert "Remark" in document(client, "/data", every_field=1).find(".//thead").text_content()
+    title, account, header, row = statement(1, first=60)
+    project.load("b.csv", [title, account, [*header, "备注"], [*row, "已核对"]])
+    assert "Remark" in document(client, "/data").find(".//thead").text_content()
+    assert "b.csv" in words(client, "/data", search="已核对")
 
 
 def test_a_rejected_row_is_shown_with_its_reason_and_cells(client, project):
@@ -61,6 +71,17 @@ def test_a_rejected_row_is_shown_with_its_reason_and_cells(client, project):
     page = document(client, f"/jobs/{project.load('a.csv', rows).id}")
     assert "不详" in page.get_element_by_id("rejected").text_content()
     assert page.xpath("//tr[contains(@class, 'rejected')]/th/text()") == ["21", "21"]
+
+
+def test_a_learned_tables_unit_is_shown_with_its_figures(client, project):
+    project.load("a.csv", [["库存表"], ["单位：万元"], *stock_list()])
+    assert "万元" in words(client, "/data")
+
+
+def test_the_page_says_when_cleaning_is_switched_off(client, project):
+    assert "switched off" not in words(client, "/")
+    project.meta("INSERT INTO ai_clean_switch (case_id) VALUES ('*')")
+    assert "switched off" in words(client, "/")
 
 
 def test_the_language_follows_the_browser_until_it_is_switched(client):
