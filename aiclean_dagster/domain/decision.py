@@ -1,6 +1,8 @@
 """What a person is asked about a block, and what they may decide."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from aiclean_dagster.domain.base import Text, Value
 from aiclean_dagster.domain.binding import Binding
@@ -26,6 +28,8 @@ class Answers(Value):
     """How to read values that a layout alone does not settle. None leaves it to the file's evidence."""
 
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    # For dates printed without one: the year of the latest.
+    year: Annotated[int, Field(ge=1900, le=2199)] | None = None
     decimal_mark: Literal[".", ","] | None = None
     # The direction of a positive amount; with split columns, of the one that is bound as money in.
     positive: Literal["in", "out"] | None = None

@@ -42,10 +42,10 @@ class StrReplace(_Step):
 
 
 class SplitName(_Step):
-    """Take one part of a cell that holds a name and an account."""
+    """Take one part of a cell that holds a name and an account, or a currency and a figure."""
 
     hint: Literal["SPLIT_NAME"] = "SPLIT_NAME"
-    part: Literal["name", "account"]
+    part: Literal["name", "account", "currency"]
 
 
 class MergeCol(_Step):

@@ -34,7 +34,7 @@ def pattern(name: str, *path: str) -> str:
 
 
 def mentions(text: str, name: str, *path: str) -> bool:
-    return re.search(pattern(name, *path), text) is not None
+    return re.search(pattern(name, *path), text, re.MULTILINE) is not None
 
 
 def to_numpy(values: pa.ChunkedArray, missing: Any = False) -> Array:

@@ -13,7 +13,7 @@ from aiclean_dagster.domain.block import Content
 from aiclean_dagster.domain.decision import Answers
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import FieldType
-from aiclean_dagster.rule.cells import READ, Array, mentions
+from aiclean_dagster.rule.cells import READ, Array, mentions, pattern
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.moments import DAY, NEVER, ORDERS, read_moments
 
@@ -21,6 +21,7 @@ _DATE_IN_TEXT = re.compile(
     r"(?<![\d.,/-])(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|20\d\d[01]\d[0-3]\d"
     r"|\d\d? ?[a-z]{3,9},? ?\d{4}|[a-z]{3,9} \d\d?, ?\d{4})(?!\d)"
 )
+_DAY_AND_MONTH = re.compile(r"(?<!\d)\d\d? ?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?![a-z])")
 _SPELLED = {
     "dmy": r"dd?[-/.]mm?[-/.]yy|tt\.mm\.jj|日/月/年",
     "mdy": r"mm?[-/.]dd?[-/.]yy|月/日/年",
@@ -38,7 +39,7 @@ Orders = list[str]
 def possible_orders(draft: Draft, column: Column, moments: Array) -> Orders:
     """The orders that the evidence leaves, likeliest first. More than one means that the dates read both ways."""
     orders = _most_read(moments)
-    if (decided := draft.task.decided.date_order) and (decided in orders or (not draft.learned and len(orders) > 1)):
+    if (decided := draft.task.decided.date_order) and (decided in orders or not draft.learned):
         return [decided]
     for witness in _WITNESSES:
         if all(np.array_equal(moments[order], moments[orders[0]]) for order in orders[1:]):
@@ -68,9 +69,14 @@ def to_date(micros: int) -> date:
     return (datetime(1970, 1, 1) + timedelta(microseconds=int(micros))).date()
 
 
+def undated(captions: str) -> str:
+    return re.sub(pattern("values", "made_on") + r"[\s:\[]*[-\d/.年月日]+", "", captions)
+
+
 @lru_cache(maxsize=256)
 def dates_in(captions: str) -> Array:
-    found = read_moments(pa.chunked_array([_DATE_IN_TEXT.findall(captions)], pa.string()))
+    """The dates in the captions, but for that on which the file was made."""
+    found = read_moments(pa.chunked_array([_DATE_IN_TEXT.findall(undated(captions))], pa.string()))
     return found[found["state"] >= READ]
 
 
@@ -84,7 +90,8 @@ def _dates(moments: Array, order: str) -> Array:
 
 
 def _span(moments: Array, order: str) -> int:
-    return int(np.ptp(_dates(moments, order)))
+    dates = _dates(moments, order)
+    return int(np.ptp(dates)) if len(dates) else 0
 
 
 def _spelled_out(draft: Draft, column: Column, moments: Array, orders: Orders) -> Orders:
@@ -94,22 +101,34 @@ def _spelled_out(draft: Draft, column: Column, moments: Array, orders: Orders) -
 def _other_columns(draft: Draft, column: Column, moments: Array, orders: Orders) -> Orders:
     """Another column of dates shows the order outright, or lies near this one under one order only."""
     for other in _date_columns(draft, column):
-        if other["open"].any():
-            orders = [order for order in orders if order in _most_read(other)] or orders
-        elif (both := (other["state"] >= READ) & moments["open"] & ~moments["yearless"]).any():
-            orders = [o for o in orders if (abs(moments[o] - other[o])[both] <= _NEAR).all()] or orders
+        orders = [order for order in orders if order in _most_read(other)] or orders
+        both = (other["state"] >= READ) & moments["open"] & (moments["yearless"] == other["yearless"])
+        orders = [order for order in orders if (abs(moments[order] - other[order])[both] <= _NEAR).all()] or orders
     return orders
 
 
+def _named_months(draft: Draft, column: Column, moments: Array, orders: Orders) -> Orders:
+    """Descriptions such as POS 21SEP name a day shortly before their row's."""
+    days = [(n, day) for n, text in enumerate(_first_rows(draft)) for day in _DAY_AND_MONTH.findall(text)]
+    named = read_moments(pa.chunked_array([[day for _, day in days]], pa.string()))
+    dated = [(n, to_date(day)) for (n, _), day in zip(days, named["dmy"], strict=True) if day != NEVER]
+
+    def near(order: str) -> int:
+        rows = ((to_date(moments[order][n]), day) for n, day in dated if moments[order][n] != NEVER)
+        return sum((row.timetuple().tm_yday - day.timetuple().tm_yday + 1) % 366 * DAY <= _NEAR for row, day in rows)
+
+    return [order for order in orders if 2 * near(order) > len(dated)]
+
+
 def _date_columns(draft: Draft, column: Column) -> Iterator[Array]:
-    names = {f"c{header.col}" for header in draft.block.headers if header.content is Content.DATE}
+    names = draft.holding(Content.DATE)
     names |= {
         one.column for one in draft.bindings if draft.fields[one.field].type in (FieldType.DATE, FieldType.DATETIME)
     }
     for name, other in draft.columns.items():
         if other != column and (name in names or mentions(folded(other.label), "values", "headers", "date")):
             moments = draft.read(read_moments, name)
-            if not (moments["bare"] & moments["open"] | moments["yearless"]).any():
+            if not (moments["bare"] & moments["open"]).any():
                 yield moments
 
 
@@ -156,11 +175,19 @@ def _custom(draft: Draft, column: Column, moments: Array, orders: Orders) -> Ord
     """Nobody writes month.day.year. Otherwise the country's custom counts, if it also keeps the dates closest."""
     if re.match(r"\d\d?\.\d\d?\.", draft.cell(column, int(np.argmax(moments["open"])))[1]):
         return [order for order in orders if order != "mdy"]
-    cells = (cell for values in draft.task.table.rows[:_FIRST_ROWS].columns[1:] for cell in values.to_pylist())
-    text = "\n".join([draft.captions, draft.headers, *(str(cell).lower() for cell in cells if cell)])
-    customs = [order for order in ("dmy", "mdy") if mentions(text, "values", "places", order)]
     least = min(_span(moments, order) for order in orders)
-    return [order for order in orders if [order] == customs and _span(moments, order) == least]
+    return [order for order in orders if [order] == places(draft) and _span(moments, order) == least]
+
+
+def places(draft: Draft) -> Orders:
+    """The date orders of the countries whose currencies and banking terms the file uses."""
+    text = "\n".join([draft.captions, draft.headers, *_first_rows(draft)])
+    return [order for order in ("dmy", "mdy") if mentions(text, "values", "places", order)]
+
+
+def _first_rows(draft: Draft) -> list[str]:
+    rows = draft.task.table.rows.select(list(draft.columns))[:_FIRST_ROWS].to_pylist()
+    return [" | ".join(filter(None, row.values())).lower() for row in rows]
 
 
 # Strongest first. Each names the orders that it favours, or none.
@@ -168,6 +195,7 @@ _WITNESSES: tuple[Callable[[Draft, Column, Array, Orders], Orders], ...] = (
     _spelled_out,
     _other_columns,
     _stated_dates,
+    _named_months,
     _sequence,
     _remembered,
     _year_position,

@@ -1,15 +1,17 @@
 """A task, and the draft of its rule: what is known about the block, and what has been settled, found and asked."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 from openpyxl.utils.cell import get_column_letter
 
 from aiclean_dagster.domain.base import Finding, Text, say
 from aiclean_dagster.domain.binding import Binding, Constant, Role
+from aiclean_dagster.domain.block import Content
 from aiclean_dagster.domain.decision import Answers, Decision, Option, Question
 from aiclean_dagster.domain.layout import Column, FlatTable
 from aiclean_dagster.domain.names import normalise, simplified
@@ -20,6 +22,7 @@ from aiclean_dagster.rule.hints import Feed, compile_hints, headers_of
 from aiclean_dagster.rule.stack import Reader, Stack
 
 _OWNER_FIELDS = ("account_no", "card_no", "own_number")
+_PARTS: dict[FieldType, Literal["name", "account"]] = {FieldType.TEXT: "name", FieldType.IDENTIFIER: "account"}
 _MOST_CAPTION_LINES = 200
 _LONGEST_QUOTE = 40
 
@@ -73,8 +76,8 @@ class Draft:
         hints = [hint for hint in self.hints if hint.field == field.name]
         if field.type != FieldType.DIRECTION:
             hints = [hint for hint in hints if not isinstance(hint, PosNeg)]
-        if binding and binding.role == Role.PART and not hints:
-            hints = [SplitName(field=field.name, part="account" if field.type == FieldType.IDENTIFIER else "name")]
+        if binding and binding.role == Role.PART and not hints and field.type in _PARTS:
+            hints = [SplitName(field=field.name, part="currency" if field.name == "currency" else _PARTS[field.type])]
         find: Any = self.under
         return compile_hints(self.columns[binding.column] if binding else None, hints, find)
 
@@ -96,6 +99,10 @@ class Draft:
     @cached_property
     def headers(self) -> str:
         return folded("\n".join(column.label for column in self.columns.values()))
+
+    def holding(self, *contents: Content) -> set[str]:
+        """The names of the columns in which the probe found mostly such content."""
+        return {f"c{header.col}" for header in self.block.headers if header.content in contents}
 
     @cached_property
     def chinese(self) -> bool:
@@ -124,6 +131,14 @@ class Draft:
             col = rows["col_no"][index].as_py()
         text = rows[column.name][index].as_py() or ""
         return f"{get_column_letter(col) if col else ''}{row_no}", text[:_LONGEST_QUOTE]
+
+    @contextmanager
+    def aside(self) -> Iterator[tuple[list[Question], list[Finding]]]:
+        """Collect apart what is asked and found about a reading that may not be chosen."""
+        kept = self.questions, self.findings
+        self.questions, self.findings = [], []
+        yield self.questions, self.findings
+        self.questions, self.findings = kept
 
     def note(self, code: str, en: str, zh: str, index: int | None = None) -> None:
         row_no = None if index is None else int(self.row_nos[index])

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from aiclean_dagster.domain.binding import Binding, Role
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.rule import TimeSpan
 from aiclean_dagster.domain.sql import literal
 from aiclean_dagster.domain.template import Field, FieldType
-from aiclean_dagster.rule.cells import FAILED, mentions
-from aiclean_dagster.rule.converted import Converted, retyped, uses_of
+from aiclean_dagster.rule.cells import FAILED, filled, mentions
+from aiclean_dagster.rule.converted import Converted, Use, retyped, uses_of
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.hints import Feed, compile_hints
 from aiclean_dagster.rule.numbers import Figures
@@ -23,12 +24,24 @@ TEXTS = (FieldType.TEXT, FieldType.IDENTIFIER)
 def convert(draft: Draft, field: Field) -> Converted | None:
     """The field from its first choice of columns, or from a rival if that is empty; else from a constant."""
     first = None
-    for way in draft.rivals(field.name) or [{}]:
+    ways = iter(draft.rivals(field.name) or [{}])
+    for way in ways:
         found = convert_way(draft, field, way)
         first = first or found
         if found and (found.filled or found.errors):
-            return found
+            gaps = field.required and field.type not in TEXTS and found.values.null_count > found.errors
+            return _completed(draft, found, next(ways, None)) if gaps else found
     return constant(draft, field) or first
+
+
+def _completed(draft: Draft, first: Converted, way: dict[Role, Binding] | None) -> Converted:
+    """A row that has no date of its own, as a card's fees have not, takes that of the rival column."""
+    dated = way and first.field.type in (FieldType.DATE, FieldType.DATETIME)
+    if not way or not dated or not (second := convert_way(draft, first.field, way)):
+        return first
+    empty = ~filled(draft.text(first.uses[0].column.name))
+    uses = tuple(Use(use.column, kept=np.ones(draft.height, bool)) for use in second.uses)
+    return first._replace(values=pc.if_else(empty, second.values, first.values), uses=first.uses + uses)
 
 
 def convert_way(draft: Draft, field: Field, way: dict[Role, Binding]) -> Converted | None:

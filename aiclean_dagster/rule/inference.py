@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow as pa
 
 from aiclean_dagster.domain.template import Field, FieldType
 from aiclean_dagster.domain.units import names_money, unit_named
@@ -14,7 +15,7 @@ from aiclean_dagster.rule.date_order import possible_orders
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.fields import TEXTS, typed_figures
 from aiclean_dagster.rule.hints import Feed
-from aiclean_dagster.rule.moments import DAY, read_moments
+from aiclean_dagster.rule.moments import DAY, NEVER, read_moments
 from aiclean_dagster.rule.numbers import figures, read_numbers
 from aiclean_dagster.rule.quantities import decimal_mark, keep_mixed_symbols, power_of
 from aiclean_dagster.rule.stack import Reader
@@ -70,7 +71,7 @@ def _fits(state: Array) -> bool:
 def _as_text(draft: Draft, field: Field, feed: Feed) -> Converted:
     """Text, unless the column holds only markers and its field has a type already: then it is empty."""
     if field.type not in TEXTS and ((state := draft.read(read_numbers, feed.source)["state"]) < FAILED).all():
-        return Converted(field, to_arrow(state * 0, state, FieldType.DATE), uses_of(feed, draft.height, state))
+        return Converted(field, pa.nulls(draft.height), uses_of(feed, draft.height, state))
     kind = field.type if field.type in TEXTS else FieldType.TEXT
     return Converted(retyped(field, type=kind), draft.text(feed.source), uses_of(feed, draft.height))
 
@@ -79,9 +80,11 @@ def _as_numbers(draft: Draft, field: Field, feed: Feed) -> Converted | None:
     cells, column = draft.read(read_numbers, feed.source), feed.columns[0]
     if not _fits(cells["state"]) or _are_codes(draft, field, feed, cells):
         return None
-    unit = column.unit or (unit_named(field.unit) if field.unit else None) or draft.task.table.layout.unit
+    unit = column.unit or (unit_named(field.unit) if field.unit else None)
     read = figures(cells, decimal_mark(draft, column, cells), own_power=-power_of(unit))
-    read.state[(cells["flags"] & (numbers.CREDIT | numbers.DEBIT) > 0) & read.known] = NOTED
+    read.state[(cells["flags"] & (numbers.CREDIT | numbers.DEBIT | numbers.OWN_UNIT) > 0) & read.known] = NOTED
+    if not names_money(column.label):
+        read.state[cells["flags"] & numbers.CENTS > 0] = FAILED
     if not _fits(read.state):
         return None
     keep_mixed_symbols(draft, column, cells, read)
@@ -92,11 +95,11 @@ def _as_numbers(draft: Draft, field: Field, feed: Feed) -> Converted | None:
 
 
 def _are_codes(draft: Draft, field: Field, feed: Feed, cells: Array) -> bool:
-    """Whether the numbers are so in looks only: 007, a phone number, 12a, 1班, a date such as 20240301."""
+    """Whether the numbers are so in looks only: 007, a phone number, 12a, a date such as 20240301."""
     read = cells[cells["state"] >= READ]
-    lettered = read["flags"] & (numbers.FOOTNOTE | numbers.CREDIT | numbers.DEBIT) > 0
     if read["mark"].any():
         return False
+    lettered = read["flags"] & (numbers.FOOTNOTE | numbers.CREDIT | numbers.DEBIT) > 0
     if (read["flags"] & numbers.PADDED).any() or 2 * lettered.sum() > len(read) or (cells["state"] == NOTED).all():
         return True
     if _names_dates(field, feed) and abs(read["digits"]).min() > 10_000:
@@ -116,7 +119,7 @@ def _as_moments(draft: Draft, field: Field, feed: Feed) -> Converted | None:
     # Unless the header says so, 20240301 and 1.2.10 may be anything; 3-4 is as likely a range in any case.
     unsure = moments["yearless"] | moments["bare"] & moments["open"]
     if not _names_dates(field, feed):
-        unsure |= moments["bare"] | moments["open"] & (moments["ymd"] > -(2**62))
+        unsure |= moments["bare"] | moments["open"] & (moments["ymd"] != NEVER)
     if not _fits(np.where(unsure, FAILED, moments["state"])):
         return None
     if moments["open"].any() and _is_open(draft, field) and len(possible_orders(draft, column, moments)) > 1:

@@ -28,7 +28,8 @@ from aiclean_dagster.rule.cells import (
 # What a cell says about the decimal mark. The last two, 1,234 and 1.234, read both ways.
 UNMARKED, POINT, COMMA, LONE_COMMA, LONE_POINT = range(5)
 # Flags. OWN_UNIT: the cell names its unit, as 1.5万 and 20元 do. PADDED: it has leading zeros.
-PLUS, CREDIT, DEBIT, OWN_UNIT, PADDED, FOOTNOTE = (1 << bit for bit in range(6))
+# CENTS: it is in 分 or 角, which outside money are minutes, points or degrees.
+PLUS, CREDIT, DEBIT, OWN_UNIT, PADDED, FOOTNOTE, CENTS = (1 << bit for bit in range(7))
 # A cell's value is digits × 10^power. `symbol` tells one currency or percent sign from another.
 NUMBER = np.dtype(
     [("digits", "i8"), ("power", "i2"), ("symbol", "u2"), ("state", "u1"), ("mark", "u1"), ("flags", "u1")], align=True
@@ -44,8 +45,6 @@ _SIGNS = {"+": PLUS, "c": CREDIT, "cr": CREDIT, "贷": CREDIT, "d": DEBIT, "dr":
 def read_numbers(cells: pa.ChunkedArray) -> Array:
     result = np.zeros(len(cells), NUMBER)
     plain = matches(cells, f"{_PLAIN}|{_GROUPED}")
-    if plain.all():
-        return _read_plain(cells)
     if plain.any():
         result[plain] = _read_plain(cells.filter(plain))
     return read_rest(cells, result, _read_any)
@@ -77,10 +76,12 @@ def _read_any(cells: pa.ChunkedArray) -> Array:
     own_unit = _each(parts["multiplier"], bool) | _each(parts["symbol"], lambda symbol: "元" in symbol)
     result["state"] = np.select([~read, to_numpy(parts["noted"]) | footnoted], [FAILED, NOTED], READ)
     result["digits"], result["mark"] = to_numpy(parts["digits"], 0), to_numpy(parts["mark"], 0) * read
-    result["power"] = (to_numpy(parts["power"], 0) + _each(parts["multiplier"], lambda w: multipliers.get(w, 0))) * read
+    shift = _each(parts["multiplier"], lambda word: multipliers.get(word, 0))
+    result["power"] = (to_numpy(parts["power"], 0) + shift) * read
     result["symbol"] = _each(parts["symbol"], lambda symbol: zlib.crc32(symbol.encode()) & 0xFFFF) * read
     signs = _each(parts["signs"], lambda sign: _SIGNS.get(sign, 0))
-    result["flags"] = (signs | own_unit * OWN_UNIT | to_numpy(parts["padded"]) * PADDED | footnoted * FOOTNOTE) * read
+    flags = own_unit * OWN_UNIT | to_numpy(parts["padded"]) * PADDED | footnoted * FOOTNOTE | (shift < 0) * CENTS
+    result["flags"] = (signs | flags) * read
     return result
 
 

@@ -31,14 +31,14 @@ def quantity(draft: Draft, field: Field, feed: Feed) -> tuple[Figures, Decimal]:
     mark = decimal_mark(draft, column, cells, money)
     read = figures(cells, mark, plain_power=power, own_power=own_power, least_scale=least_scale)
     # After money, a star or a letter is more likely a hidden digit than a footnote.
-    read.state[cells["flags"] & numbers.FOOTNOTE > 0] = FAILED
+    read.state[cells["flags"] & (numbers.FOOTNOTE if money else numbers.CENTS) > 0] = FAILED
     keep_mixed_symbols(draft, column, cells, read)
     return read._replace(units=read.units * read.known), Decimal(10) ** power
 
 
 def keep_mixed_symbols(draft: Draft, column: Column, cells: Array, read: Figures) -> None:
     """Where a column has both $ and €, say, the figure alone would lose which was which."""
-    symbols = cells["symbol"][cells["symbol"] > 0]
+    symbols = cells["symbol"][np.flatnonzero(cells["symbol"])]
     if len(symbols) and (symbols != symbols[0]).any():
         read.state[(cells["symbol"] > 0) & (read.state == READ)] = NOTED
         draft.note(
@@ -128,7 +128,7 @@ def _inferred(draft: Draft, column: Column, cells: Array, money: bool) -> str:
 
 
 def _other_marks(draft: Draft) -> Iterator[Array]:
-    wordy = {f"c{header.col}" for header in draft.block.headers if header.content in (Content.TEXT, Content.DATE)}
+    wordy = draft.holding(Content.TEXT, Content.DATE)
     money = {one.column for one in draft.bindings if draft.fields[one.field].type == FieldType.MONEY}
     for name, column in draft.columns.items():
         if (name in money or name not in wordy) and not column.numeric:

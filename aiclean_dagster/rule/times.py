@@ -1,19 +1,24 @@
 """Converts date, time and duration fields."""
 
 import re
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
 
+from aiclean_dagster.domain.base import say
 from aiclean_dagster.domain.binding import Binding, Role
+from aiclean_dagster.domain.decision import Answers
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import Field, FieldType
 from aiclean_dagster.rule.cells import EMPTY, FAILED, NOTED, READ, Array, mentions
 from aiclean_dagster.rule.converted import Converted, Use, uses_of
-from aiclean_dagster.rule.date_order import ask_order, dates_in, possible_orders, to_date
+from aiclean_dagster.rule.date_order import ask_order, dates_in, possible_orders, to_date, undated
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.hints import Feed
 from aiclean_dagster.rule.moments import DAY, NEVER, SECOND, read_clocks, read_dates, read_durations
+
+_YEARS_OFFERED = 10
 
 
 def convert_moment(draft: Draft, field: Field, feed: Feed, clock: Binding | None = None) -> Converted:
@@ -47,7 +52,9 @@ def settled_moments(draft: Draft, column: Column, moments: Array) -> tuple[Array
             _check_half_converted(draft, column, moments, order)
     micros, state = moments[order].copy(), moments["state"].copy()
     if (yearless := moments["yearless"] & (micros != NEVER)).any():
-        micros[yearless] = _in_stated_year(draft, micros[yearless], order)
+        # Among dates that have a year, one that has none is a slip.
+        usual = 2 * yearless.sum() > (state >= READ).sum()
+        micros[yearless] = _in_their_year(draft, column, micros[yearless], order) if usual else NEVER
     state[(state >= READ) & (micros == NEVER)] = FAILED
     return micros * (state >= READ), state
 
@@ -75,21 +82,44 @@ def _check_half_converted(draft: Draft, column: Column, moments: Array, order: s
         )
 
 
-def _in_stated_year(draft: Draft, micros: Array, order: str) -> Array:
-    """Dates with no year, put in the twelve months up to the last date that the captions state."""
-    stated = dates_in(draft.captions)[order]
-    month = re.search(r"(20\d\d)(?:[-/.年](1[0-2]|0?[1-9])(?!\d)|年)", draft.captions)
-    if (stated != NEVER).any():
-        last = np.datetime64(int(stated.max()), "us").astype("M8[M]")
-    elif month:
-        last = np.datetime64(f"{month[1]}-{int(month[2] or 12):02}")
-    else:
-        return np.full(len(micros), NEVER)
+def _in_their_year(draft: Draft, column: Column, micros: Array, order: str) -> Array:
+    """Dates with no year, put in the twelve months up to the last that the captions, or a person, state."""
     moments = micros.astype("M8[us]")
     printed = moments.astype("M8[M]")
+    last = None if draft.task.decided.year else _stated_month(draft, order)
+    if last is None:
+        # The rows end before the longest run of months that has none.
+        months = np.unique(printed.astype(int) % 12)
+        month = months[np.argmax(np.diff(months, append=months[0] + 12))]
+        last = np.datetime64(str(draft.task.decided.year or _ask_year(draft, column)), "M") + month
+    else:
+        draft.note(
+            "year_from_captions",
+            f'The dates under "{column.label}" have no year; the captions put them in the twelve months to {last}.',
+            f"“{column.label}”列的日期没有年份，已按表头说明归入截至 {last} 的十二个月内。",
+        )
     months = last - (last - printed).astype(int) % 12
     moved = months.astype("M8[us]") + (moments - printed)
     return np.where(moved.astype("M8[M]") == months, moved.astype(np.int64), NEVER)
+
+
+def _stated_month(draft: Draft, order: str) -> np.datetime64 | None:
+    stated = dates_in(draft.captions)[order]
+    if (stated != NEVER).any():
+        return np.datetime64(int(stated.max()), "us").astype("M8[M]")
+    month = re.search(r"(?<!\d)(20\d\d)(?:[-/.年](1[0-2]|0?[1-9])(?!\d)|年)", undated(draft.captions))
+    return np.datetime64(f"{month[1]}-{int(month[2] or 12):02}") if month else None
+
+
+def _ask_year(draft: Draft, column: Column) -> int:
+    years = range(date.today().year, date.today().year - _YEARS_OFFERED, -1)
+    draft.ask(
+        "year",
+        f'The dates under "{column.label}" have no year, and the file states none. In which year do they end?',
+        f"“{column.label}”列的日期没有年份，文件中也未注明。最后一笔发生在哪一年？",
+        [(say(str(year), f"{year}年"), Answers(year=year)) for year in years],
+    )
+    return years[0]
 
 
 def _with_clock(draft: Draft, column: Column, micros: Array, state: Array) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from aiclean_dagster.rule.draft import folded
 IN, OUT, NEUTRAL, UNKNOWN = 1, -1, 0, 2
 WAYS = {"in": IN, "out": OUT, "neutral": NEUTRAL}
 # Kinds of description, in the order of their word lists; 0 is none.
-REVERSAL, REPAYMENT, TAX, INCOME, SPENDING, SHOP = range(1, 7)
+REVERSAL, THANKS, REPAYMENT, TAX, INCOME, SPENDING, SHOP = range(1, 8)
 
 
 class Meaning(NamedTuple):
@@ -41,17 +42,11 @@ def meaning_of(value: str) -> Meaning | None:
 @lru_cache(maxsize=4096)
 def meaning_within(label: str) -> Meaning | None:
     """The meaning of the direction words inside a longer text, such as 借方发生额 or 国内主叫, if they agree."""
-    text = folded(label)
-    found = [
-        Meaning(WAYS[way], kind == "book")
-        for kind in ("plain", "book")
-        for way in ("in", "out")
-        for word in words("direction")[kind][way]
-        for hit in re.findall(
-            word if (not word.isascii() and word[0] > "ÿ") or word[0] == "[" else rf"\b{word}\b", text
-        )
-        if len(hit) > 1 or hit in "借贷"
-    ]
+    text, found = folded(label), []
+    for kind, way in product(("plain", "book"), ("in", "out")):
+        for word in words("direction")[kind][way]:
+            hits = re.findall(rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word, text)
+            found += [Meaning(WAYS[way], kind == "book") for hit in hits if len(hit) > 1 or hit in "借贷"]
     return _agreed(found)
 
 

@@ -35,14 +35,17 @@ class Evidence:
 
     @cached_property
     def card(self) -> bool:
-        return self.says("card") and not mentions(self.draft.captions, "direction", "accounts", "deposit")
+        if mentions(self.draft.captions, "direction", "accounts", "deposit"):
+            return False
+        card_like = self.says("card_like") and not self.chain and not self.says("deposit")
+        return self.says("card") or card_like or bool((self.kinds == wording.THANKS).any())
 
     @cached_property
     def kinds(self) -> Array:
         """The kind of each row's description."""
         draft, kinds = self.draft, np.zeros(self.draft.height, np.int8)
-        wordy = {f"c{header.col}" for header in draft.block.headers if header.content is Content.TEXT}
-        if names := tuple(name for name in draft.columns if name in wordy or not draft.block.headers):
+        wordy = draft.holding(Content.TEXT)
+        if names := tuple(name for name in draft.columns if name in wordy):
             kinds[:_DESCRIBED_ROWS] = draft.stack.read_heads(draft.part, read_descriptions, names, _DESCRIBED_ROWS)
         return kinds
 
@@ -51,7 +54,7 @@ class Evidence:
         """The direction that each row's description suggests, or 0."""
         meanings = np.zeros(wording.SHOP + 1, np.int8)
         meanings[[wording.TAX, wording.SPENDING, wording.SHOP]], meanings[wording.INCOME] = OUT, IN
-        meanings[wording.REPAYMENT] = IN if self.card else 0
+        meanings[[wording.THANKS, wording.REPAYMENT]] = IN if self.card else 0
         return meanings[self.kinds] * (self.amounts.figures.units != 0)
 
     @cached_property
@@ -83,7 +86,7 @@ class Evidence:
         return (change == sums[IN] - sums[OUT]) - (change == sums[OUT] - sums[IN])
 
     def by_totals(self, ways: Array) -> int:
-        if not self.stated.totals:
+        if not self.stated.totals or self.stated.by_column:
             return 0
         sums, totals = self.sums(ways), self.stated.totals.items()
         return all(sums[way] == total for way, total in totals) - all(sums[-way] == total for way, total in totals)
@@ -92,7 +95,7 @@ class Evidence:
         votes = self.described * ways
         return lead(int((votes == 1).sum()), int((votes == -1).sum()))
 
-    def spent(self, ways: Array, way: int, *kinds: int) -> int:
+    def count(self, ways: Array, way: int, *kinds: int) -> int:
         """How many rows that are described as of these kinds go this way."""
         return int((np.isin(self.kinds, kinds) & (ways == way)).sum())
 
@@ -104,15 +107,16 @@ class Evidence:
         if self.card:
             # Most of a card's rows are spending.
             most = lead(int((ways == OUT).sum()), int((ways == IN).sum())) if len(ways) > _CLEAR_LEAD else 0
-            return descriptions or most
+            return int(np.sign(descriptions + most))
         if balance and descriptions == -balance:
             return self._against_balance(ways * descriptions) * descriptions
         return balance or descriptions
 
     def _against_balance(self, described: Array) -> int:
         """Descriptions and balance disagree. Repayments coming in show a debt; wages going out, a company."""
-        if not self.spent(described, OUT, wording.SPENDING, wording.SHOP) or self.says("deposit"):
+        spent, shopped = self.count(described, OUT, wording.SPENDING), self.count(described, OUT, wording.SHOP)
+        if not (spent or shopped) or self.says("deposit"):
             return -1
-        if self.spent(described, IN, wording.REPAYMENT) and not self.spent(described, OUT, wording.REPAYMENT):
+        if self.count(described, IN, wording.REPAYMENT) and not self.count(described, OUT, wording.REPAYMENT):
             return 1
-        return 0
+        return 0 if spent or shopped >= _CLEAR_LEAD else -1

@@ -11,6 +11,7 @@ from aiclean_dagster.domain.template import Field, FieldType
 from aiclean_dagster.rule import inference
 from aiclean_dagster.rule.converted import Converted, labels
 from aiclean_dagster.rule.draft import Draft
+from aiclean_dagster.rule.fields import TEXTS
 
 MOST_ERRORS = 0.01
 LEAST_FILLED = 0.9
@@ -42,7 +43,7 @@ def gates(
     """`filled` counts the rows that have a value for each required group; `kept`, those that will load."""
     return [
         *(_bound(draft, group, done) for group in filled),
-        *(_errors(draft, one) for one in done.values() if one.uses),
+        *(_errors(draft, one) for one in done.values() if one.uses and one.field.type not in TEXTS),
         *(_filled(draft, group, count) for group, count in filled.items()),
         _kept(draft, kept),
         _accounted(draft),

@@ -17,8 +17,9 @@ from aiclean_dagster.verify.amounts import Amounts, read_amounts
 from aiclean_dagster.verify.balance import Chain
 from aiclean_dagster.verify.codes import read_codes, to_arrow
 from aiclean_dagster.verify.evidence import Evidence
+from aiclean_dagster.verify.misbinding import check_amount_column
 from aiclean_dagster.verify.parties import Pair, ways_by_holder
-from aiclean_dagster.verify.reconcile import check_amount_column, reconcile
+from aiclean_dagster.verify.reconcile import reconcile
 from aiclean_dagster.verify.reversals import with_minus
 from aiclean_dagster.verify.signs import from_balance, from_sides, from_signs
 from aiclean_dagster.verify.stated import stated_figures
@@ -48,10 +49,10 @@ def read_ledger(
     amounts, chain = _chosen_amounts(draft, amount, done)
     balance = done["balance"].uses[0].column if chain and done["balance"].uses else None
     seen = Evidence(draft, amounts, chain, stated_figures(draft, amounts, balance))
-    check_amount_column(seen, amount, balance)
     ways, uses, bindings = _directions(seen, direction, pairs)
     figures = amounts.figures
     ways = np.where(figures.known, ways, UNKNOWN).astype(np.int8)
+    check_amount_column(seen, ways, amount, balance)
     # A minus that the direction does not show is kept as printed.
     minus = (figures.units < 0) & (abs(ways) != 1)
     kept = tuple(Use(column, kept=minus) for column in amounts.columns if minus.any())
@@ -69,12 +70,11 @@ def read_ledger(
 
 def _chosen_amounts(draft: Draft, field: Field, done: dict[str, Converted]) -> tuple[Amounts, Chain | None]:
     """The first choice of columns, unless a rival explains more of the balance or the first is empty."""
-    rivals, asked = [], []
+    rivals, said = [], []
     for way in draft.rivals(field.name):
-        before = len(draft.questions)
-        rivals.append(read_amounts(draft, field, way))
-        asked.append(draft.questions[before:])
-        del draft.questions[before:]
+        with draft.aside() as remarks:
+            rivals.append(read_amounts(draft, field, way))
+        said.append(remarks)
     chain = _chain(draft, done, max(one.figures.scale for one in rivals))
 
     def merit(n: int) -> tuple[int, bool]:
@@ -82,7 +82,8 @@ def _chosen_amounts(draft: Draft, field: Field, done: dict[str, Converted]) -> t
         return int(explained), bool(rivals[n].signs.any())
 
     best = max(range(len(rivals)), key=merit) if len(rivals) > 1 else 0
-    draft.questions += asked[best]
+    draft.questions += said[best][0]
+    draft.findings += said[best][1]
     return rivals[best], chain
 
 

@@ -5,17 +5,10 @@ from decimal import Decimal
 import numpy as np
 
 from aiclean_dagster.domain.base import say
-from aiclean_dagster.domain.binding import Binding
-from aiclean_dagster.domain.block import Content
-from aiclean_dagster.domain.decision import Decision
-from aiclean_dagster.domain.layout import Column
-from aiclean_dagster.domain.template import Field
-from aiclean_dagster.rule.cells import Array, mentions
-from aiclean_dagster.rule.draft import Draft, folded
-from aiclean_dagster.rule.numbers import figures, read_numbers
-from aiclean_dagster.rule.quantities import power_of
+from aiclean_dagster.rule.cells import Array
+from aiclean_dagster.rule.draft import Draft
 from aiclean_dagster.rule.wording import IN, OUT
-from aiclean_dagster.verify.balance import Chain, Fit
+from aiclean_dagster.verify.balance import Fit
 from aiclean_dagster.verify.evidence import Evidence
 from aiclean_dagster.verify.stated import stated_count
 
@@ -102,54 +95,3 @@ def check_count(draft: Draft) -> None:
             f"The file says that it has {count:,} records, but the table has {draft.height:,}.",
             f"文件注明共 {count:,} 条记录，而表中有 {draft.height:,} 条。",
         )
-
-
-def check_amount_column(seen: Evidence, field: Field, balance: Column | None) -> None:
-    """Ask if the amount is bound to a balance, or if the balance follows another column far better."""
-    draft, own = seen.draft, seen.amounts.columns
-    if not draft.height:
-        return
-    better = _better_column(seen, balance)
-    label = folded(own[0].label)
-    balance_like = mentions(label, "values", "headers", "balance") and not mentions(
-        label, "values", "headers", "change"
-    )
-    if not (better or balance_like or balance in own):
-        return
-    options = []
-    if better:
-        rest = [one for one in draft.bindings if one.field != field.name and one.column != better.name]
-        swapped = [Binding(field="balance", column=own[0].name)] * (better == balance)
-        bindings = (*rest, *swapped, Binding(field=field.name, column=better.name))
-        options.append((say(f'Use "{better.label}"', f"改用“{better.label}”"), Decision(bindings=bindings)))
-    draft.ask(
-        "amount_column",
-        f'"{own[0].label}" does not look like the amount: '
-        + (f'the balance moves by "{better.label}".' if better else "it is a balance.")
-        + " Bind the amount to another column.",
-        f"“{own[0].label}”不像是交易金额："
-        + (f"余额随“{better.label}”变动。" if better else "它是余额。")
-        + "请将金额绑定到其他列。",
-        options,
-    )
-
-
-def _better_column(seen: Evidence, balance: Column | None) -> Column | None:
-    draft, chain, amounts = seen.draft, seen.chain, seen.amounts
-    links = int(chain.known.sum()) - 1 if chain else 0
-    if not chain or links < 2 or 2 * (explained := np.count_nonzero(seen.steps)) >= links:
-        return None
-    balances = draft.read(read_numbers, balance.name) if balance else None
-    mark = draft.answers.get("decimal_mark", ".")
-    if balances is not None and not amounts.split:
-        as_amount = figures(balances, mark, plain_power=amounts.factor.adjusted())
-        if 2 * np.count_nonzero(Chain(amounts.figures, as_amount.scale, None, [None]).steps(as_amount)) > links:
-            return balance
-    wordy = {f"c{header.col}" for header in draft.block.headers if header.content in (Content.TEXT, Content.DATE)}
-    for name, column in draft.columns.items():
-        if name not in wordy and column != balance and column not in amounts.columns:
-            power = power_of(column.unit) if column.unit else amounts.factor.adjusted()
-            other = figures(draft.read(read_numbers, name), mark, plain_power=power)
-            if other.scale <= chain.scale and np.count_nonzero(chain.steps(other)) > max(links // 2, 2 * explained):
-                return column
-    return None

@@ -8,68 +8,74 @@ from aiclean_dagster.domain.decision import Answers
 from aiclean_dagster.domain.rule import PosNeg
 from aiclean_dagster.rule import wording
 from aiclean_dagster.rule.cells import Array, Mask
+from aiclean_dagster.rule.date_order import places
 from aiclean_dagster.rule.wording import IN, OUT, UNKNOWN, WAYS, meaning_within, turned
 from aiclean_dagster.verify.codes import NAMES
-from aiclean_dagster.verify.evidence import Evidence
+from aiclean_dagster.verify.evidence import Evidence, lead
 from aiclean_dagster.verify.reversals import with_minus
+
+# So many minuses, far outnumbering the other rows, are not a card's refunds and repayments.
+_MANY = 5
 
 
 def from_signs(seen: Evidence) -> Array:
     """One signed column: which way is positive?"""
     signs = seen.amounts.signs
+    positive = settle_positive(seen, _sign_verdict(seen, signs), signs > 0)
+    return np.where(signs == 0, positive if seen.amounts.plus else OUT, signs * positive).astype(np.int8)
+
+
+def _sign_verdict(seen: Evidence, signs: Array) -> int:
     verdict = seen.by_all(signs)
-    # Wages and interest can go either way, so only spending shows that a plain account prints it positive.
-    spending = seen.spent(signs, IN, wording.SPENDING, wording.SHOP)
-    if verdict == OUT and not (spending or seen.card or seen.by_balance(signs) or seen.by_totals(signs)):
-        verdict = 0
-    customary = not seen.card and (seen.amounts.plus or seen.says("deposit") or _names_both_sides(seen))
-    if customary and verdict == OUT and not (seen.by_balance(signs) or seen.by_totals(signs)):
-        verdict, customary = 0, False
-    if not verdict and customary and seen.by_descriptions(signs) >= 0 and not seen.draft.remembered.positive:
-        verdict = IN
-    positive = settle_positive(seen, verdict, signs > 0)
-    return np.where(signs == 0, _zero_way(seen, positive), signs * positive).astype(np.int8)
+    if verdict == IN or seen.card or seen.by_balance(signs) or seen.by_totals(signs):
+        return verdict
+    if verdict == OUT:
+        # Wages and interest can go either way, so only spending shows that an account prints it as positive.
+        spending = seen.count(signs, IN, wording.SPENDING) or seen.count(signs, IN, wording.SHOP) > 1
+        return OUT if spending and not _minus_is_out(seen, signs) else 0
+    return IN if _minus_is_out(seen, signs) and not seen.draft.remembered.positive else 0
 
 
-def _names_both_sides(seen: Evidence) -> bool:
-    label = seen.amounts.columns[0].label
-    return "收" in label and "支" in label
-
-
-def _zero_way(seen: Evidence, positive: int) -> int:
-    return positive if seen.amounts.plus else OUT
+def _minus_is_out(seen: Evidence, signs: Array) -> bool:
+    """Whether the file is of a kind that prints money out with a minus. Cards that do not have few minuses."""
+    label, minuses, pluses = seen.amounts.columns[0].label, int((signs < 0).sum()), int((signs > 0).sum())
+    if seen.amounts.plus or seen.says("deposit") or ("收" in label and "支" in label):
+        return True
+    return (minuses >= _MANY and lead(minuses, pluses) == 1) or (minuses >= pluses and places(seen.draft) == ["dmy"])
 
 
 def from_balance(seen: Evidence) -> Array:
-    """Unsigned amounts with nothing beside them: each row goes the way its balance went."""
+    """Unsigned amounts with nothing beside them: each row goes as its balance went, or as its own words say."""
     moving, steps = seen.amounts.signs != 0, seen.steps
-    if not ((steps > 0).any() and (steps < 0).any()):
-        mixed = (seen.described > 0).any() and (seen.described < 0).any()
-        if not mixed or steps.any() or seen.draft.task.decided.positive or seen.card:
-            return _all_one_way(seen)
+    worded = seen.described * (seen.kinds != wording.SHOP)
+    if not _both_ways(steps if steps.any() else seen.described) and not _both_ways(np.where(steps, steps, worded)):
+        return _all_one_way(seen)
     ways = np.where(steps == 0, UNKNOWN, steps).astype(np.int8)
     ways = turned(ways, seen.by_all(ways) or (OUT if seen.card else IN))
     unsettled = moving & (steps == 0)
-    if unsettled.sum() == 1 and (way := _first_way(seen, ways, int(unsettled.argmax()))):
+    if unsettled.sum() == 1 and seen.chain and (way := _first_way(seen, ways, int(unsettled.argmax()))):
         ways[unsettled] = way
     elif unsettled.any():
-        ways[unsettled] = _ask_unsettled(seen, unsettled)
+        ways = np.where(unsettled & (worded != 0), worded, ways)
+        if (unsettled := unsettled & (worded == 0)).any():
+            ways[unsettled] = _ask_unsettled(seen, unsettled)
     return np.where(moving, ways, OUT).astype(np.int8)
 
 
+def _both_ways(ways: Array) -> bool:
+    return bool((ways == IN).any() and (ways == OUT).any())
+
+
 def _all_one_way(seen: Evidence) -> Array:
-    """One word is not enough to say that every row goes the same way: most must show it."""
+    """Except on a card, a few rows cannot speak for the rest: the balance or their own words must show each."""
     signs = seen.amounts.signs
-    shown = (seen.steps != 0) | (seen.described != 0)
-    verdict = seen.by_all(signs)
-    covered = seen.fits(signs)[0].holds or seen.fits(signs)[1].holds or 2 * shown.sum() > min(len(signs), 1_000)
-    opposed = (seen.described == -verdict).any() and not seen.steps.any()
-    sure = seen.by_totals(signs) or ((covered or seen.card) and not opposed)
-    return np.full(len(signs), settle_positive(seen, verdict if sure else 0, signs > 0), np.int8)
+    balanced = any(fit.holds for fit in seen.fits(signs))
+    sure = balanced or seen.card or seen.by_totals(signs) or seen.described[signs != 0].all()
+    return np.full(len(signs), settle_positive(seen, seen.by_all(signs) if sure else 0, signs > 0), np.int8)
 
 
 def _first_way(seen: Evidence, ways: Array, index: int) -> int:
-    """The first row has no balance before it, except an opening balance; or the totals or its words may tell."""
+    """The first row has no balance before it, except an opening balance; or the totals may tell."""
     assert seen.chain
     size = int(abs(seen.amounts.figures.at(seen.chain.scale)[index]))
     if seen.stated.opening is not None and not seen.card:
@@ -79,7 +85,7 @@ def _first_way(seen: Evidence, ways: Array, index: int) -> int:
     for way in (IN, OUT):
         if seen.by_totals(np.where(np.arange(len(ways)) == index, way, ways)) == 1:
             return way
-    return int(seen.described[index]) if seen.kinds[index] != wording.SHOP else 0
+    return 0
 
 
 def _ask_unsettled(seen: Evidence, unsettled: Mask) -> int:
@@ -90,9 +96,9 @@ def _ask_unsettled(seen: Evidence, unsettled: Mask) -> int:
     count = int(unsettled.sum())
     draft.ask(
         "direction",
-        f"Is {text} in cell {address} money in or out? The amounts have no sign, and the balance leaves {count} of "
+        f"Is {text} in cell {address} money in or out? The amounts have no sign, and the file leaves {count} of "
         "them open. If a column gives the direction, bind it.",
-        f"单元格 {address} 的 {text} 是收入还是支出？金额没有正负号，有 {count} 笔无法由余额判断。如有表示方向的列，请绑定该列。",
+        f"单元格 {address} 的 {text} 是收入还是支出？金额没有正负号，有 {count} 笔无法判断。如有表示方向的列，请绑定该列。",
         [(say("In", "收入"), Answers(positive="in")), (say("Out", "支出"), Answers(positive="out"))] * (count == 1),
     )
     return OUT
@@ -168,7 +174,7 @@ def book_verdict(seen: Evidence, ways: Array) -> int:
     descriptions = seen.by_descriptions(ways)
     if balance == -1:
         return descriptions or -seen.draft.chinese
-    opposed = descriptions == -1 and seen.spent(ways, IN, wording.SPENDING) > 1
+    opposed = descriptions == -1 and seen.count(ways, IN, wording.SPENDING) > 1
     return 0 if opposed or (seen.says("journal") and descriptions != 1) else 1
 
 

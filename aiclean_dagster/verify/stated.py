@@ -25,13 +25,15 @@ class Stated(NamedTuple):
     totals: dict[int, Decimal]
     opening: Decimal | None
     closing: Decimal | None
+    # The totals stand under the amount's columns, so they cannot tell which column is which.
+    by_column: bool
 
 
 def stated_figures(draft: Draft, amounts: Amounts, balance: Column | None) -> Stated:
     """From the printed rows, else from the captions; in the main unit."""
     totals = {IN: _in_captions(draft, "in"), OUT: _in_captions(draft, "out")}
     rows = [row for row in draft.block.printed if row.kind == "total"]
-    if amounts.split and len(rows) == 1:
+    if by_column := amounts.split and len(rows) == 1:
         for binding in amounts.bindings:
             if (total := figure_in(draft, rows[0], draft.columns[binding.column])) is not None:
                 totals[IN if binding.role == Role.IN else OUT] = total
@@ -41,7 +43,8 @@ def stated_figures(draft: Draft, amounts: Amounts, balance: Column | None) -> St
                 totals[way] = figure_in(draft, row, amounts.columns[0])
     ends = (_end_balance(draft, kind, balance or amounts.columns[0]) for kind in ("opening", "closing"))
     opening, closing = (None if end is None else end * amounts.factor for end in ends)
-    return Stated({way: abs(x) * amounts.factor for way, x in totals.items() if x is not None}, opening, closing)
+    scaled = {way: abs(total) * amounts.factor for way, total in totals.items() if total is not None}
+    return Stated(scaled, opening, closing, by_column)
 
 
 def stated_count(draft: Draft) -> int | None:

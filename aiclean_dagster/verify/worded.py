@@ -15,20 +15,21 @@ from aiclean_dagster.verify.signs import book_verdict, note_turned, plain_verdic
 
 
 def gives_direction(seen: Evidence, codes: Codes) -> bool:
-    """False for an empty column, and for one of transaction types beside amounts that have signs of their own."""
+    """False for an empty column, and for one of transaction types where signs or the balance say more."""
     signs, decided = seen.amounts.signs, seen.draft.task.decided.direction_codes or {}
+    signed = (signs < 0).any()
     if len(codes.values) > MOST_CODES:
         return False
     if not codes.values:
-        return not len(signs) or (codes.ways[-1] == NEUTRAL and not (signs < 0).any())
-    if not (signs < 0).any():
-        return True
+        return not len(signs) or (codes.ways[-1] == NEUTRAL and not signed)
     exact = np.array([*(bool(meaning_of(value)) or value in decided for value in codes.values), True])
     if exact[codes.places].mean() >= 1 - MOST_ERRORS:
         return True
-    # The minuses are reversals, rather than the direction, if they are few and every code has a plus as well.
-    coded = len(codes.values) == 2 and all(map(_is_code, codes.values))
-    return coded and all((signs[codes.places == place] > 0).any() for place in range(2))
+    coded = len(codes.values) <= 2 and all(map(_is_code, codes.values))
+    if not signed:
+        return coded or NEUTRAL in codes.ways or not seen.steps.any()
+    # Beside codes that each have a plus as well, a minus is a reversal rather than the direction.
+    return coded and len(codes.values) == 2 and all((signs[codes.places == place] > 0).any() for place in range(2))
 
 
 def from_codes(seen: Evidence, field: Field, codes: Codes) -> Array:
@@ -103,7 +104,7 @@ def _by_steps(seen: Evidence, codes: Codes) -> None:
 
 
 def _is_code(value: str) -> bool:
-    return len(value) <= 2 and value.isascii()
+    return len(value) <= (2 if value.isascii() else 1)
 
 
 def _as_a_pair(seen: Evidence, codes: Codes) -> None:

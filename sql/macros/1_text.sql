@@ -37,6 +37,8 @@ CREATE MACRO name_part(cell) AS nullif(
     trim(regexp_replace(cell, '[(（\[]?(?:' || account_pattern() || ')[)）\]]?', ''), ' /|,，;；:：-' || chr(10)), ''
 );
 
+CREATE MACRO currency_part(cell) AS nullif(regexp_extract(cell, '[\pL\p{Sc}]+'), '');
+
 -- Digits that are printed in groups, or stored as 123.0, are one number.
 CREATE MACRO identifier(cell) AS nullif(
     CASE WHEN regexp_full_match(unguard(cell), '[\d*０-９][\d*０-９\s\pZ]*(?:\.0)?')

@@ -11,7 +11,7 @@ CREATE MACRO time_span(first, last) AS date_diff('second', plain_moment(first), 
 CREATE MACRO clock_parts(folded) AS regexp_extract(
     regexp_replace(folded, '^(\d\d)(\d\d)(\d\d)(\d{3}|\d{6})?$', '\1:\2:\3.\4'),
     '^(上午|下午|凌晨|早上|晚上)? *(\d\d?)[:.时時点h-](\d\d?)(?:[:.分-](?:(\d\d?)秒?(?:[.,: ](\d{0,6})\d{0,3})?)?)? *(?:([ap])\.?m\.?)?'
-        || ' *((?:z|utc|gmt|[a-z]{1,2}[sd]?t)? *(?:[-+]\d\d:?(?:\d\d)?)?)$',
+        || ' *((?:z|utc|gmt|[a-z]{1,2}[sd]?t)? *(?:[-+]\d\d:?(?:\d\d)?)?|\[[-+]?\d\d?:[a-z]+\])$',
     ['period', 'hour', 'minute', 'second', 'fraction', 'half', 'zone']
 );
 

@@ -20,6 +20,7 @@ REWRITES = [
     (rule.MergeCol(field="f", headers=("b",), separator="-"), "x", "y", "x-y"),
     (rule.MergeCol(field="f", headers=("b",)), None, "y", "y"),
     (rule.ExtractN(field="f", n=2), "3 件共 1,200.50 元", None, "1,200.50"),
+    (rule.SplitName(field="f", part="currency"), "12.00/CNY", None, "CNY"),
     (rule.Hex(field="f"), "1A2b", None, "6699"),
     (rule.Hex(field="f"), "none", None, "none"),
     (rule.TimeSpan(field="f", start="a", end="b"), "2024-03-01 23:59:00", "2024/3/2 0:01:05", "125"),

@@ -66,6 +66,12 @@ def test_the_balance_is_not_taken_for_the_amount():
     assert run(statement(ROWS), bind="trade_time - - amount").asked == "amount_column"
 
 
+def test_a_side_left_unbound_is_not_loaded_as_zeros():
+    text = "交易日期|收入|支出\n2024-03-01|5.00|0.00\n2024-03-02|0.00|2.00"
+    (option,) = run(text, bind="trade_time - amount:out").question.options
+    assert {(one.column, one.role) for one in option.decision.bindings[1:]} == {("c2", "in"), ("c3", "out")}
+
+
 def test_the_balance_chooses_between_rival_amounts():
     result = run(SIGNED, bind="trade_time amount:value:1 balance amount")
     assert result.moves == "+900.00 -300.00 -45.50 +20.00"

@@ -22,13 +22,16 @@ ORDERS = {
     "another column": (dated("03/04/2024", "05/04/2024", header="Date|Paid out|Value date", details="15/04/2024"), "2024-04-03"),
     "the period": (dated("03/04/2024", "05/04/2024", above="Period: 1 Apr 2024 to 30 Apr 2024"), "2024-04-03"),
     "the sequence": (dated("11/03/2024", "12/03/2024", "01/04/2024", "02/04/2024"), "2024-03-11"),
+    "a posting date close by": (
+        "Date|Paid out|Posting date\n02/03/2024|1.00|04/03/2024\n05/03/2024|1.00|06/03/2024", "2024-03-02"),
+    "a month in the description": (dated("03/04/2024", "05/04/2024", details="POS 02APR"), "2024-04-03"),
     "points": (dated("03.04.2024", "05.06.2024"), "2024-04-03"),
     "the country": (dated("03/04/2024", "05/04/2024", details="GBP"), "2024-04-03"),
     "Chinese": (dated("24/03/04", "24/03/05", header="日期|支出|摘要"), "2024-03-04"),
     "the stated year": (dated("12/28", "01/03", above="账单日：2024年1月5日", header="日期|支出|摘要"), "2023-12-28"),
     "nothing": (dated("03/04/2024", "05/06/2024"), "date_order"),
     "a country against the spread": (dated("03/04/2024", "03/05/2024", details="GBP"), "date_order"),
-    "no year": (dated("12/28", "01/03"), "errors"),
+    "no year": (dated("12/28", "01/03"), "year"),
     "both orders": (dated("13/04/2024", "04/13/2024"), "date_order"),
     "half converted": (dated("2024-11-03", "2024-12-03", "13/03/2024", "14/03/2024"), "dates_half_converted"),
 }  # fmt: skip
@@ -47,6 +50,16 @@ def test_the_question_about_dates_names_the_cell_and_its_answers_settle_it():
     days = {first_day(text, date_order=option.decision.answers.date_order) for option in question.options}
     assert days == {"2024-03-04", "2024-04-03"}
     assert first_day(text, remembered={"12345678": Answers(date_order="dmy")}) == "2024-04-03"
+
+
+def test_a_person_gives_the_year_in_which_yearless_dates_end():
+    assert first_day(dated("12/28", "01/03"), year=2020) == "2019-12-28"
+
+
+def test_a_row_with_no_date_takes_its_posting_date():
+    text = "交易日|记账日|支出\n2024-03-01|2024-03-02|1.00\n|2024-03-05|2.00\n2024-03-06|2024-03-07|3.00"
+    result = run(text, bind="trade_time trade_time:value:1 amount:out")
+    assert [time[:10] for time in result["trade_time"]] == ["2024-03-01", "2024-03-05", "2024-03-06"]
 
 
 @pytest.mark.parametrize(
@@ -99,6 +112,7 @@ def learned(*cells, header="Value"):
         (["2024/3/1", "2024-03-02"], FieldType.DATE, ["2024-03-01", "2024-03-02"]),
         (["2024/3/1 9:00", "2024-03-02"], FieldType.DATETIME, ["2024-03-01 09:00:00", "2024-03-02 00:00:00"]),
         (["03/04/2024", "05/06/2024"], FieldType.TEXT, ["03/04/2024", "05/06/2024"]),
+        (["85分", "90分"], FieldType.TEXT, ["85分", "90分"]),
         (["1-4", "5-9"], FieldType.TEXT, ["1-4", "5-9"]),
     ],
 )
