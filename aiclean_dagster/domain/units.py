@@ -85,7 +85,7 @@ def _units_in(level: str) -> list[Unit]:
     """Units in brackets, last first; then the level itself or its ending, as in 金额_万元 and 金额万元."""
     # 现金(1000) gives an account's code, and a bare 万 heads one digit's box in a ledger.
     bracketed = [unit_named(text) for text in _BRACKETED.findall(level) if not re.fullmatch(r"[1-9]\d*", text)]
-    bare = [unit_named(text) for text in (level, *_ENDING.findall(level))]
+    bare = [unit_named(text) for text in (level, *_ENDING.findall(level)) if text == level or text.lower() != "no."]
     return [*filter(None, reversed(bracketed)), *(unit for unit in bare if unit and (unit.base or "'0" in level))]
 
 

@@ -28,6 +28,8 @@ def probe(grid: Grid, regions: Mapping[int, Region] = {}) -> list[Block]:
         if block_no < len(blocks):
             blocks = [block if block.block_no in regions else without(block, region, area.sheet) for block in blocks]
             blocks[block_no] = settled_block(area.sheet, region, boxes[block_no], block_no)
+    if not split and not grid.facts.findings:
+        return blocks
     return [block.model_copy(update={"split": split, "findings": _findings(grid, block, blocks)}) for block in blocks]
 
 

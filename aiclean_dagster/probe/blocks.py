@@ -73,7 +73,8 @@ def spans_of(row_nos: NDArray[np.int64], codes: Codes) -> tuple[Span, ...]:
         return ()
     starts = np.flatnonzero(codes[1:] != codes[:-1]) + 1
     if len(starts) > _MOST_SPANS:
-        return tuple(_packed(row_nos[codes == found], SIGNALS[found]) for found in np.unique(codes).tolist())
+        packed = (_packed(row_nos[codes == found], SIGNALS[found]) for found in np.unique(codes).tolist())
+        return tuple(sorted(packed, key=lambda span: span.first))
     return tuple(
         _span(int(row_nos[start]), int(row_nos[stop - 1]), SIGNALS[codes[start]])
         for start, stop in zip([0, *starts.tolist()], [*starts.tolist(), len(codes)], strict=True)

@@ -23,7 +23,7 @@ def find_split(area: Area) -> SplitCell | None:
     alone = np.flatnonzero((area.widths == 1) & ~area.figured)
     if not len(alone):
         return None
-    sample = [area.line(at) for at in np.unique([*alone[:_SAMPLE_ROWS], *alone[-_SAMPLE_ROWS:]]).tolist()]
+    sample = [area.line(at) for at in sorted({*alone[:_SAMPLE_ROWS].tolist(), *alone[-_SAMPLE_ROWS:].tolist()})]
     col = Counter(line.first for line in sample).most_common(1)[0][0]
     texts = [line.text for line in sample if line.first == col and not lines.is_note(line)]
     if len(alone) > 0.8 * len(area) and (area.widths > 2).sum() < 2:

@@ -7,7 +7,7 @@ import numpy as np
 
 from aiclean_dagster.probe import captions, lines, wording
 from aiclean_dagster.probe.area import Area, Line, Mask
-from aiclean_dagster.probe.head import Head
+from aiclean_dagster.probe.head import Head, labelled_cols
 from aiclean_dagster.probe.header import find_head, head_over_figures, next_figures
 from aiclean_dagster.probe.kinds import Kind
 from aiclean_dagster.probe.profile import Profile
@@ -129,7 +129,9 @@ def _is_new(head: Head, following: Head, parted: bool) -> bool:
         return parted or familiar >= 0.5 or bool(over)
     if old.dated and all(old.kinds.get(col) is kind for col, kind in new.kinds.items()):
         return False
-    return len(over) >= (1 if parted else 2) and all(col in main.cells for col in new.figure_cols[1:])
+    if parted and over and (familiar > 0 or lines.label_share(main) >= 0.5):
+        return True
+    return len(over) > 1 and labelled_cols(following.lines).issuperset(new.figure_cols[1:])
 
 
 def _is_row_of_years(line: Line) -> bool:
@@ -168,6 +170,8 @@ def _preamble_start(area: Area, profile: Profile, preamble: list[Line], floor: i
     """Where the notes of one table end and the titles of the next begin."""
     between = area.lines(_after_last_row(area, profile, floor, top), top)
     openings = {captions.opening(line) for line in preamble if not lines.is_rule(line)}
+    if again := [line.at for line in between if preamble and captions.opening(line) == captions.opening(preamble[0])]:
+        return again[0]
     attached = True
     for line in between:
         if captions.opening(line) in openings:

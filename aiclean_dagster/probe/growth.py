@@ -50,7 +50,7 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
         or (lines.is_caption(line) and line.first <= header[0].first)
     ):
         return False
-    if line.no <= merged_down_to(header):
+    if line.no <= merged_down_to(header) or lines.lists_units(line):
         return True
     if line.figures:
         return _figures_continue(header, line, profile)
@@ -121,7 +121,7 @@ def _precedes(area: Area, line: Line, header: list[Line], profile: Profile) -> b
     if len(line.cells) == 1:
         return not area.gaps[header[0].at] and not _is_banner(line, profile) and _heads_alone(line, header, profile)
     complete = _is_complete(header, profile)
-    if complete and (area.gaps[header[0].at] or lines.alternates(line)):
+    if complete and (area.gaps[header[0].at] or lines.alternates(line) or lines.has_two_fields(line)):
         return False
     if profile.dated or not profile.figure_cols:
         return _groups_columns(line, header, complete)
@@ -135,8 +135,8 @@ def _groups_columns(line: Line, header: list[Line], complete: bool) -> bool:
     if not complete and (share >= 0.3 or line.spanners) and not any(map(lines.has_colon, line.cells.values())):
         return True
     spanners = [col for col in line.cells if col in line.spanners or wording.is_period(line.cells[col])]
-    widest = max(len(below.cells) for below in header)
-    labelled = share >= 0.5 or len(spanners) == len(line.cells) or len(line.cells) >= widest
+    as_good = len(line.cells) >= len(header[0].cells) and share >= lines.label_share(header[0]) / 2
+    labelled = share > 0.5 or len(spanners) == len(line.cells) or as_good
     return labelled and (len(spanners) > 1 or _is_full(line, header))
 
 
@@ -166,7 +166,7 @@ def _heads_alone(line: Line, header: list[Line], profile: Profile) -> bool:
     unlabelled = col in profile.cols and col not in labelled_cols(header)
     if col not in profile.figure_cols or col == profile.cols[0]:
         if unlabelled:
-            return wording.is_label(text) and len(wording.stem(text)) <= 8
+            return wording.is_label(text) and len(wording.stem(text)) <= 8 and not unit_named(text)
         return col in profile.cols[1:] and 0 < line.last_col(col) - col < len(profile.cols) / 2
     if unlabelled:
         return True

@@ -41,10 +41,13 @@ def head_over_figures(area: Area, start: int, first: int) -> Head | None:
         return None
     profile = profile_at(area, first)
     candidates = [line for line in _candidates(area, start, first) if _may_be_main(line, profile)]
+    if not candidates and _labels_with_colons(area.line(first - 1), profile):
+        candidates = [area.line(first - 1)]
     if not candidates:
         return None
-    found = grow(area, max(candidates, key=lambda line: _merit(line, profile)), profile, start, first)
-    head = Head(found, found[-1].at + 1, profile)
+    main = max(candidates, key=lambda line: _merit(line, profile))
+    found = grow(area, main, profile, start, first)
+    head = Head(found, found[-1].at + 1, profile.under(main, area.line(first)))
     head = _deepened(area, head, _under_its_merges(area, head) or _series_metadata(area, head))
     return head if _covers(head) and not _is_form(area, head, start) else None
 
@@ -59,6 +62,12 @@ def _candidates(area: Area, start: int, stop: int) -> list[Line]:
 def _may_be_main(line: Line, profile: Profile) -> bool:
     over_sole_figures = profile.figure_cols == [line.first] != profile.cols[:1]
     return (len(line.cells) > 1 or over_sole_figures) and not lines.is_apart(line)
+
+
+def _labels_with_colons(line: Line, profile: Profile) -> bool:
+    """Whether a row that reads like captions has a label for each column, and so is the header after all."""
+    filled = sum(lines.has_colon(text) and not text.endswith((":", "：")) for text in line.cells.values())
+    return line.words == profile.cols and len(line.words) > max(2, filled * 2 - 1) and not lines.has_two_fields(line)
 
 
 def _merit(line: Line, profile: Profile) -> float:

@@ -68,7 +68,8 @@ def _kind_of_shape(shape: str) -> Kind:
         return Kind[str(found.lastgroup)]
     if not shape:
         return Kind.EMPTY
-    return Kind.CUE if wording.total_word(shape) or wording.says("page", shape) else Kind.TEXT
+    cued = _cue_pattern().search(shape.lower()) and (wording.total_word(shape) or wording.says("page", shape))
+    return Kind.CUE if cued else Kind.TEXT
 
 
 def _classify(cells: pa.StringArray) -> NDArray[np.uint8]:
@@ -88,6 +89,11 @@ def _classify_distinct(shapes: pa.StringArray) -> NDArray[np.uint8]:
     kinds = np.full(len(shapes), Kind.TEXT, np.uint8)
     kinds[notable] = [_kind_of_shape(shape or "") for shape in shapes.take(notable).to_pylist()]
     return kinds
+
+
+@cache
+def _cue_pattern() -> re.Pattern[str]:
+    return re.compile(wording.cue_pattern())
 
 
 @cache

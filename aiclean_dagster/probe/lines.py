@@ -12,7 +12,7 @@ from aiclean_dagster.probe.kinds import Kind
 # A caption or a signature has no more cells than this.
 CAPTION_CELLS = 4
 _COLON = re.compile(r"^[^\d:：(（\[]{1,24}[:：]")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_AMOUNT = re.compile(r"-?(?:\d{1,7}|[\d,]+\.\d+|\d{1,3}(?:,\d{3})+)")
 
 
 def label_share(line: Line) -> float:
@@ -62,10 +62,10 @@ def is_caption(line: Line) -> bool:
         return False
     texts = list(line.cells.values())
     colons = sum(map(has_colon, texts))
-    named = [label for (_, label), (col, _) in pairwise(line.cells.items()) if col in line.figures]
-    if not all(has_colon(text) or _names_value(text) for text in named) or line.first in line.figures:
+    pairs = [(name, value) for (_, name), (col, value) in pairwise(line.cells.items()) if col in line.figures]
+    if line.first in line.figures or not all(has_colon(name) or _is_pair(name, value) for name, value in pairs):
         return colons >= max(2, len(texts) / 2)
-    return colons * 3 >= len(texts) or (bool(named) and alternates(line) and not _YEAR.fullmatch(texts[1]))
+    return colons * 3 >= len(texts) or (bool(pairs) and alternates(line))
 
 
 def alternates(line: Line) -> bool:
@@ -73,7 +73,7 @@ def alternates(line: Line) -> bool:
     texts = list(line.cells.values())
     names, values = texts[::2], texts[1::2]
     labels = sum(wording.is_label(text) and not wording.is_period(text) for text in values)
-    return sum(map(_names_value, names)) * 2 > len(names) and labels * 2 < max(1, len(values))
+    return sum(map(_is_pair, names, [*values, ""])) * 2 > len(names) and labels * 2 < max(1, len(values))
 
 
 def states_unit(line: Line) -> bool:
@@ -83,20 +83,27 @@ def states_unit(line: Line) -> bool:
     )
 
 
+def lists_units(line: Line) -> bool:
+    """Whether every cell is a unit, though '000 looks like a figure."""
+    return (
+        len(line.cells) > 1 and all(map(unit_named, line.cells.values())) and not line.text.replace(" ", "").isdigit()
+    )
+
+
 def repeats_units(line: Line) -> bool:
     """Whether it says only what the figures under it are counted in: % % %."""
-    texts = set(line.cells.values())
-    return len(line.words) > 1 and (len(texts) == 1 or all(map(unit_named, texts)))
+    return lists_units(line) or (len(line.words) > 1 and len(set(line.cells.values())) == 1)
 
 
 def is_form(lines: Sequence[Line]) -> bool:
     """Whether most of the rows name a field at their left, and few list figures side by side."""
-    named = sum(_names_value(line.cells[line.first]) or _has_two_fields(line) for line in lines)
+    named = sum(_is_pair(*[*line.cells.values(), ""][:2]) or has_two_fields(line) for line in lines)
     tabular = sum(any(a in line.figures and b in line.figures for a, b in pairwise(line.cells)) for line in lines)
     return named * 2 >= len(lines) > tabular * 3
 
 
-def _has_two_fields(line: Line) -> bool:
+def has_two_fields(line: Line) -> bool:
+    """Whether it runs label, value, label, value."""
     labels = [wording.is_label(text) and not wording.is_period(text) for text in line.cells.values()]
     return labels[:4] == [True, False, True, False]
 
@@ -119,6 +126,8 @@ def lists_periods(line: Line, cols: Sequence[int]) -> bool:
 
 def may_head(line: Line, below: Line | None) -> bool:
     """Whether a row that has figures may be a header even so: of years, of column numbers, or with a stray one."""
+    if lists_units(line):
+        return True
     if below is None:
         return len(line.figures) > 2 and lists_periods(line, line.figures) and Kind.DATE not in line.kinds.values()
     if lists_periods(line, line.figures) or counts_up(line):
@@ -143,5 +152,8 @@ def _ascends(line: Line) -> bool:
     return whole and all(int(a) < int(b) for a, b in pairwise(texts))
 
 
-def _names_value(text: str) -> bool:
-    return text.endswith((":", "：")) or wording.is_field(text)
+def _is_pair(name: str, value: str) -> bool:
+    """Whether a field is named and filled. 国有单位 beside a plain amount is a row of a table."""
+    if name.endswith((":", "：")):
+        return True
+    return wording.is_field(name) and (wording.says("count", name) or not _AMOUNT.fullmatch(value))

@@ -30,6 +30,8 @@ def printed_totals(body: Body) -> tuple[list[PrintedRow], list[Line]]:
 def _kind(body: Body, row: int) -> str:
     if found := totals.word_in(body.line(row)):
         return found[1].kind
+    if body.signal(row) == "balance_line":
+        return "closing" if row else "opening"
     data = body.having(RowRole.DATA)
     return "subtotal" if data[row:].any() and body.sums.closes(row, body.run_above(row)) else "total"
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
-from aiclean_dagster.probe import lines
+from aiclean_dagster.probe import lines, wording
 from aiclean_dagster.probe.area import Area, Line, Mask
 from aiclean_dagster.probe.kinds import Kind
 
@@ -33,6 +33,7 @@ class Profile:
     kinds: dict[int, Kind]
     # The column that dates each record, if the table lists records.
     date_col: int | None
+    dated_by_header: bool = False
 
     @property
     def dated(self) -> bool:
@@ -44,7 +45,19 @@ class Profile:
         return misplaced + sum(col not in self.text_cols for col in line.words)
 
     def is_dated(self, line: Line) -> bool:
-        return self.date_col is not None and is_day(line, self.date_col)
+        if self.date_col not in line.cells:
+            return False
+        if self.dated_by_header:
+            return line.kinds[self.date_col] is self.kinds[self.date_col] and _may_be_day(line.cells[self.date_col])
+        return is_day(line, self.date_col)
+
+    def under(self, header: Line, first: Line) -> "Profile":
+        """The profile, dated by a column that the header calls the date, however its days are written."""
+        for col in () if self.dated else self.usual:
+            day = first.cells.get(col, "")
+            if wording.is_word("date", header.cells.get(col, "")) and _may_be_day(day) and not wording.is_period(day):
+                return replace(self, date_col=col, dated_by_header=True)
+        return self
 
     def fits(self, line: Line) -> bool:
         """Whether the row has figures where the table has them, and little that is out of place."""
@@ -59,6 +72,10 @@ class Profile:
             return False
         paired = lines.has_colon(line.text) and lines.alternates(line)
         return not ((odd or paired) and (lines.is_caption(line) or lines.is_note(line)))
+
+
+def _may_be_day(text: str) -> bool:
+    return sum(map(str.isdigit, text)) > 2
 
 
 def is_day(line: Line, col: int) -> bool:

@@ -32,6 +32,8 @@ def total_signal(body: Body, row: int) -> str | None:
     """A total or a balance needs a second witness beside its word or its sum: its place, or what it lacks."""
     line = body.line(row)
     found = totals.word_in(line)
+    if found is None and _is_bare_balance(body, row):
+        return "balance_line"
     if found is None:
         return "adds_up" if _is_bare_sum(body, row) else None
     col, word = found
@@ -93,6 +95,14 @@ def _is_at_foot(body: Body, row: int) -> bool:
     """Whether no plain record follows the row."""
     below = body.area.lines(body.start + row + 1, min(body.stop, body.start + row + _FOOT_ROWS))
     return not any(body.profile.is_dated(line) and not body.area.cued[line.at] for line in below)
+
+
+def _is_bare_balance(body: Body, row: int) -> bool:
+    """Whether the row, first or last, has a balance and hardly anything else."""
+    line = body.line(row)
+    if not line.figures or not set(line.figures) <= set(body.balances) < set(body.measures):
+        return False
+    return len(line.cells) <= min(2, len(body.headers) / 3) and (row == 0 or _is_at_foot(body, row))
 
 
 def _is_bare_sum(body: Body, row: int) -> bool:

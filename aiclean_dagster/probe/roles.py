@@ -31,14 +31,14 @@ def _signal(body: Body, row: int) -> str:
         return "filler"
     if total := records.total_signal(body, row) if body.dated else totals.total_signal(body, row):
         return total
-    if body.profile.fits(line):
+    if body.profile.fits(line) and not lines.lists_units(line):
         return "body"
     if _is_remark(body, line):
         return "remark"
     if body.dated:
         return records.stray_signal(body, row)
     amounts = len(line.cells) > 1 and any(col in body.profile.figure_cols for col in line.figures)
-    return "irregular" if amounts else "no_amounts"
+    return "irregular" if amounts and not lines.lists_units(line) else "no_amounts"
 
 
 def _unlike_records(body: Body) -> Mask:

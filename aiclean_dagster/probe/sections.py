@@ -31,20 +31,32 @@ def find_sections(body: Body) -> None:
 
 
 def is_line_item(body: Body, line: Line) -> bool:
-    """Whether a lone label at the foot of the table is like the items above it, some of which have no amounts."""
+    """Whether a lone label at the foot of the table is like the items above it."""
     above = body.area.lines(max(body.start, line.at - _PEERS), line.at)
     peers = [peer for peer in above if _style(peer) == _style(line)]
     if not peers or len(line.text) > 1.5 * max(len(peer.cells[peer.first]) for peer in above) + 2:
         return False
     if line.last_col(line.first) > max(peer.last_col(peer.first) for peer in peers):
         return False
-    return bool(wording.enumerator(line.text)) or any(len(peer.cells) < len(body.profile.usual) for peer in peers)
+    if (
+        line.figures
+        or wording.enumerator(line.text)
+        or any(len(peer.cells) < len(body.profile.usual) for peer in peers)
+    ):
+        return True
+    brief = len(line.text) <= max(len(peer.cells[peer.first]) for peer in peers)
+    return (
+        brief
+        and len(body.headers) - len(body.measures) <= 2
+        and not wording.is_field(line.text)
+        and not lines.has_colon(line.text)
+    )
 
 
 def _is_label_alone(body: Body, row: int) -> bool:
     """One label, or one with its translation or its heading, and no mark where an amount would be."""
     line = body.line(row)
-    if body.area.under_merge[line.at] and len(body.cols_of(Content.TEXT)) > 1:
+    if body.area.under_merge[line.at] and line.first > body.headers[0].col:
         return False
     if len(line.cells) == 1:
         return len(body.profile.cols) > 1

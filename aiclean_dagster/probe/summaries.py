@@ -35,7 +35,7 @@ def _is_summary(table: Table, main: Table, below: Tier) -> bool:
     if not head.lines:
         return table.rows < 3 or (bool(main.body.frame.head.lines) and len(body.headers) < len(main.body.headers))
     if main.body.dated and not body.dated:
-        captions = len(body.headers) == 2 and not lines.is_convincing(head.widest)
+        captions = len(body.profile.usual) <= 2 and not lines.is_convincing(head.widest)
         if body.cued.sum() * 2 > len(body) or (captions and head.top < main.body.start):
             return True
     untitled = any(other.body.frame.start == other.body.frame.head.top for other in below)

@@ -20,12 +20,14 @@ def head_over_text(area: Area, start: int, stop: int, alone: bool) -> Head | Non
     """The head of a table of text between the two positions. `alone` says that no table of figures follows."""
     wide = [area.line(start + at) for at in np.flatnonzero(area.widths[start:stop] > 1)[:CANDIDATES].tolist()]
     for index, line in enumerate(wide):
-        if len(line.words) < 2 or lines.is_apart(line) or lines.is_wordy(line):
+        if len(line.words) < 2 or lines.is_apart(line):
             continue
         below = list(takewhile(lambda row: not _opens_another(area, row), wide[index + 1 :]))
-        if not _opens_text(area, line, below, alone):
+        # Long cells are a form's values, or the questions of a survey over its short answers.
+        wordy = lines.is_wordy(line) and (line.at > 0 or len(below) < 3 or any(map(lines.is_wordy, below[:3])))
+        if wordy or not _opens_text(area, line, below, alone):
             continue
-        rows = [row.at for row in below[:SAMPLE_ROWS] if not lines.is_caption(row)]
+        rows = [row.at for row in below[:SAMPLE_ROWS] if not lines.is_caption(row) or _fills(row, line)]
         profile = profile_of(area, rows[1:] or rows)
         if _is_like(line, below):
             return Head([], line.at, profile)
@@ -49,6 +51,10 @@ def head_of_list(area: Area) -> Head | None:
         if labelled or (entries[0].figures and profile.figure_cols) or len(area) - line.at > CANDIDATES * 3:
             return Head([line], line.at + 1, profile, "labels_over_text")
     return None
+
+
+def _fills(row: Line, header: Line) -> bool:
+    return row.cells.keys() == header.cells.keys() and not lines.has_colon(row.text)
 
 
 def _opens_another(area: Area, line: Line) -> bool:

@@ -29,12 +29,14 @@ def is_aggregate(line: Line) -> bool:
 
 
 def total_signal(body: Body, row: int) -> str | None:
-    """The signal that makes the row a total, if one does."""
+    """The signal that makes the row a total, if one does. Total, alone over more figures, heads them as Men would."""
     line = body.line(row)
     found = word_in(line)
     if found is None:
         return "adds_up" if _is_unlabelled_sum(body, row) else None
     col, word = found
+    if len(line.cells) == 1 and line.text.isascii() and not _ends_group(body, row) and word.kind == "total":
+        return "section_label"
     amounts = [measure for measure in body.measures if measure in line.figures]
     if word.is_balance:
         witnessed = bool(body.balances) and len(body.measures) > 1 and set(amounts) <= set(body.balances)
@@ -93,10 +95,12 @@ def _bears_out(body: Body, row: int, col: int, word: wording.TotalWord) -> bool:
         return heads_row or len(line.cells) < len(body.profile.usual)
     if _is_full_record(body, line):
         plain = word.bare and wording.is_chinese(line.cells[col])
-        return plain or (heads_row and row == len(body) - 1) or _adds_up(body, row)
+        return (
+            plain or (heads_row and row == len(body) - 1) or (_adds_up(body, row) and not _is_category(body, row, col))
+        )
     if word.sure or not line.figures or _ends_group(body, row) or _adds_up(body, row):
         return True
-    return _towers(body, row, col)
+    return not _is_category(body, row, col) and _towers(body, row)
 
 
 def _ends_group(body: Body, row: int) -> bool:
@@ -108,18 +112,24 @@ def _adds_up(body: Body, row: int) -> bool:
     """Whether the row is the sum of the rows just above it, or of those just below."""
     if len(body) > _LONGEST_SEARCHED:
         return False
-    return body.sums.closes(row, body.run_above(row)) or body.sums.closes(row, np.arange(row + 1, len(body)))
+    above, below = body.run_above(row), np.arange(row + 1, len(body))
+    return body.sums.adds_up(row, above) or body.sums.closes(row, above) or body.sums.closes(row, below)
 
 
-def _towers(body: Body, row: int, col: int) -> bool:
-    """Whether it outweighs its neighbours. A label that recurs, as "Total voters" does by district, is a measure."""
-    if (
-        len(body) > _LONGEST_SEARCHED
-        or body.area.equals(col, body.line(row).cells[col], body.start, body.stop).sum() > 2
-    ):
+def _is_category(body: Body, row: int, col: int) -> bool:
+    """Whether an English label recurs, as "Total voters" does for each district, or Total among the sexes."""
+    text = body.line(row).cells[col]
+    if wording.is_chinese(text):
         return False
-    near = np.flatnonzero(~body.cued & (np.abs(np.arange(len(body)) - row) <= 2))
-    return body.sums.exceeds(row, near[near < row]) or body.sums.exceeds(row, near[near > row])
+    return len(body) > _LONGEST_SEARCHED or body.area.equals(col, text, body.start, body.stop).sum() > 1
+
+
+def _towers(body: Body, row: int) -> bool:
+    """Whether it outweighs the rows just above it, or those just below."""
+    near = [other for other in range(max(0, row - 2), min(len(body), row + 3)) if not body.cued[other]]
+    return any(
+        body.sums.exceeds(row, np.array([o for o in near if (o < row) is above], np.intp)) for above in (True, False)
+    )
 
 
 def _may_be_indicator(body: Body, row: int) -> bool:

@@ -129,8 +129,9 @@ def total_word(text: str) -> TotalWord | None:
 @cache
 def cue_pattern() -> str:
     """A loose expression that finds at least every cell for which `total_word` or the page pattern holds."""
-    spaced = (r"[\s\x{3000}]*".join(map(_either_script, word)) for word in _whole_words() if HAN.match(word))
-    return "|".join((*spaced, *(word for word in _whole_words() if word.isascii()), "[页頁]", "page"))
+    shortest = [word for word in _whole_words() if not any(other in word for other in _whole_words() if other != word)]
+    spaced = (r"[\s\xa0　]*".join(map(_either_script, word)) for word in shortest if HAN.match(word))
+    return "|".join((*spaced, *(word for word in shortest if word.isascii()), "[页頁]", "page"))
 
 
 def _either_script(char: str) -> str:

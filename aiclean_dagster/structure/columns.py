@@ -27,7 +27,7 @@ def source_columns(grid: Grid, block: Block, rows: pa.Table) -> list[Column]:
 
 def with_caption_unit(columns: Sequence[Column], block: Block, rows: pa.Table) -> tuple[Column, ...]:
     """Give the captions' unit to the columns that it covers beyond doubt: sums of money, or the only measure."""
-    if block.unit is None or _rows_have_units(block, rows):
+    if block.unit is None or "、" in block.unit.name or _rows_have_units(block, rows):
         return tuple(columns)
     numbers = {f"c{header.col}" for header in block.headers if header.content in (Content.MEASURE, Content.ROW_TOTAL)}
     blank = {f"c{header.col}" for header in block.headers if header.content is Content.NOTHING}

@@ -50,10 +50,11 @@ def owned_by(grid: Grid, block: Block) -> Owned:
     row_nos = grid.cells.column(0).to_numpy()
     first, last = min((s.first for s in block.spans), default=1), max((s.last for s in block.spans), default=0)
     start, stop = row_nos.searchsorted(np.array((first, last + 1), row_nos.dtype))
-    left, right = block.reach or (1, max(grid.cols, default=1))
-    within = [index for index, col in enumerate(grid.cols, 1) if left <= col <= right]
+    cols = grid.cols
+    left, right = block.reach or (1, max(cols, default=1))
+    within = [index for index, col in enumerate(cols, 1) if left <= col <= right]
     cells = grid.cells.select([0, *within]).slice(start, stop - start)
-    if len(within) < len(grid.cols):
+    if len(within) < len(cols):
         filled = np.zeros(len(cells), bool)
         for column in cells.columns[1:]:
             filled |= column.is_valid().to_numpy()
