@@ -1,7 +1,6 @@
 """Gives each field of a learned template the type that all of its rows allow."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -33,9 +32,7 @@ def infer(draft: Draft) -> list[Converted]:
     feeds = {field.name: feed for field, binding in bound if (feed := draft.feed(field, binding))}
     waiting = [field for field, _ in bound if not _stays_text(draft, field)]
     typed: dict[str, Converted] = {}
-    attempts: tuple[tuple[Reader, Callable[[Draft, Field, Feed], Converted | None]], ...]
-    attempts = (read_numbers, _as_numbers), (read_moments, _as_moments)
-    for reader, attempt in attempts:
+    for reader, attempt in ((read_numbers, _as_numbers), (read_moments, _as_moments)):
         hopeful = [field for field in waiting if field.name not in typed and _may_be(draft, reader, feeds[field.name])]
         draft.stack.read_ahead(reader, [feeds[field.name].source for field in hopeful])
         typed |= {field.name: found for field in hopeful if (found := attempt(draft, field, feeds[field.name]))}

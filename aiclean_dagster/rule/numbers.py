@@ -37,17 +37,38 @@ NUMBER = np.dtype(
 MOST_PLACES = 18
 _MOST_DIGITS = 38
 
-_PLAIN = r"-?(?:0|[1-9]\d{0,12})(?:\.\d{1,5})?|-?(?:0|[1-9]\d{0,2})\.\d{1,15}"
-_GROUPED = r"-?[1-9]\d{0,2}(?:,\d{3}){1,4}\.\d\d?"
+# Each has at most 18 digits, which 64 bits hold.
+_UNSIGNED = r"(?:0|[1-9]\d{0,12})(?:\.\d{1,5})?|[1-9]\d{0,2}(?:,\d{3}){1,4}\.\d\d?"
+_PLAIN = rf"-?(?:{_UNSIGNED}|(?:0|[1-9]\d{{0,2}})\.\d{{1,15}})"
+_PREFIXED = rf"[+¥](?:{_UNSIGNED})"
+_CONTINENTAL = r"-?(?:0|[1-9]\d{0,12}|[1-9]\d{0,2}(?:\.\d{3}){1,4}),\d\d?"
 _SIGNS = {"+": PLUS, "c": CREDIT, "cr": CREDIT, "贷": CREDIT, "d": DEBIT, "dr": DEBIT, "借": DEBIT}
 
 
 def read_numbers(cells: pa.ChunkedArray) -> Array:
-    result = np.zeros(len(cells), NUMBER)
-    plain = matches(cells, f"{_PLAIN}|{_GROUPED}")
-    if plain.any():
-        result[plain] = _read_plain(cells.filter(plain))
-    return read_rest(cells, result, _read_any)
+    """The commonest spellings are read by Arrow alone; only what they leave goes to the macros."""
+    result, waiting = np.zeros(len(cells), NUMBER), len(cells) - cells.null_count
+    for spelling, read in ((_PLAIN, _read_plain), (_PREFIXED, _read_prefixed), (_CONTINENTAL, _read_continental)):
+        if waiting and (found := matches(cells, spelling)).any():
+            result[found] = read(cells.filter(found))
+            waiting -= int(found.sum())
+    return read_rest(cells, result, _read_any) if waiting else result
+
+
+def _read_prefixed(cells: pa.ChunkedArray) -> Array:
+    result, plus = _read_plain(pc.utf8_ltrim(cells, "+¥")), to_numpy(pc.starts_with(cells, "+"))
+    result["flags"], result["symbol"] = plus * PLUS, ~plus * _symbol("¥")
+    return result
+
+
+def _read_continental(cells: pa.ChunkedArray) -> Array:
+    result = _read_plain(pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", "."))
+    result["mark"] = COMMA
+    return result
+
+
+def _symbol(text: str) -> int:
+    return zlib.crc32(text.encode()) & 0xFFFF
 
 
 def _read_plain(cells: pa.ChunkedArray) -> Array:
@@ -78,7 +99,7 @@ def _read_any(cells: pa.ChunkedArray) -> Array:
     result["digits"], result["mark"] = to_numpy(parts["digits"], 0), to_numpy(parts["mark"], 0) * read
     shift = _each(parts["multiplier"], lambda word: multipliers.get(word, 0))
     result["power"] = (to_numpy(parts["power"], 0) + shift) * read
-    result["symbol"] = _each(parts["symbol"], lambda symbol: zlib.crc32(symbol.encode()) & 0xFFFF) * read
+    result["symbol"] = _each(parts["symbol"], _symbol) * read
     signs = _each(parts["signs"], lambda sign: _SIGNS.get(sign, 0))
     flags = own_unit * OWN_UNIT | to_numpy(parts["padded"]) * PADDED | footnoted * FOOTNOTE | (shift < 0) * CENTS
     result["flags"] = (signs | flags) * read

@@ -78,7 +78,8 @@ def _check_half_converted(draft: Draft, column: Column, moments: Array, order: s
             "dates_half_converted",
             f"A spreadsheet program seems to have swapped day and month in some dates, such as {text} in cell "
             f"{address}. Use the original export, or set the date order to load them as they stand.",
-            f"部分日期（如单元格 {address} 的 {text}）的日和月疑似被表格软件对调。请改用原始导出文件，或指定日期顺序后按原样载入。",
+            f"部分日期（如单元格 {address} 的 {text}）的日和月疑似被表格软件对调。"
+            "请改用原始导出文件，或指定日期顺序后按原样载入。",
         )
 
 

@@ -52,7 +52,7 @@ class Chain:
         self._unmade = (self._walk(rows, purse) for purse in purses for rows in _orders(times, len(self.units)))
 
     def fits(self, amounts: Figures, ways: Array) -> tuple[Fit, Fit]:
-        """The best fit if the balance rises with money in, and if it falls. Links over rows of no direction are skipped."""
+        """The best fit if the balance rises with money in, and if it falls. Undirected rows void their links."""
         directed = abs(ways) == 1
         moves = abs(amounts.at(self.scale)) * (ways * directed)
         unsure = ~directed & (amounts.units != 0) | ~amounts.known & self.known

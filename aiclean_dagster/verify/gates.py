@@ -73,7 +73,7 @@ def _errors(draft: Draft, one: Converted) -> Gate:
         address, text = draft.cell(use.column, index := int(use.failed.argmax()))
         kind, label = _KINDS.get(one.field.type, _NUMBER), labels(use.column for use in one.uses)
         en = f'cell {address}: "{text}" is not {kind.en} ({errors:,} of {draft.height:,} cells under "{label}")'
-        zh = f"单元格 {address}：“{text}”不是有效的{kind.zh}（“{label}”列共 {draft.height:,} 格，其中 {errors:,} 格如此）"
+        zh = f"单元格 {address}：“{text}”不是有效的{kind.zh}（“{label}”列 {draft.height:,} 格中有 {errors:,} 格）"
         draft.note("unreadable_cells", en, zh, index)
         if share > limit:
             en = f"{en[0].upper()}{en[1:]}. Correct the file, or bind the field to another column or to none."

@@ -141,7 +141,7 @@ def _directions(
     bound = [one for way in draft.rivals(field.name) for one in way.values() if one.column not in own]
     from_amount = tuple(Use(column) for column in amounts.columns)
     if not (amounts.split and len(amounts.bindings) > 1 and draft.height):
-        rivals = [codes for one in bound if gives_direction(seen, codes := read_codes(draft, field, one))]
+        rivals = [read for one in bound if gives_direction(seen, read := read_codes(draft, field, one))]
         codes = max(rivals, key=lambda one: (one.by_row != UNKNOWN).sum(), default=None)
         if codes and not (amounts.sides.any() and codes.open):
             ways = from_codes(seen, field, codes)

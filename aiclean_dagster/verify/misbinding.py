@@ -76,7 +76,7 @@ def _better_column(seen: Evidence, balance: Column | None) -> Column | None:
     """A column that explains most of the balance where the amount does not; the balance itself, if they are swapped."""
     chain = seen.chain
     links = int(chain.known.sum()) - 1 if chain else 0
-    if not chain or links < 2 or 2 * (explained := np.count_nonzero(seen.steps)) >= links:
+    if not chain or links < 2 or 2 * (explained := int(np.count_nonzero(seen.steps))) >= links:
         return None
     for column, read in _other_figures(seen):
         witness = Chain(seen.amounts.figures, read.scale, None, [None]) if column == balance else chain

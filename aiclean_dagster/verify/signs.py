@@ -98,7 +98,8 @@ def _ask_unsettled(seen: Evidence, unsettled: Mask) -> int:
         "direction",
         f"Is {text} in cell {address} money in or out? The amounts have no sign, and the file leaves {count} of "
         "them open. If a column gives the direction, bind it.",
-        f"单元格 {address} 的 {text} 是收入还是支出？金额没有正负号，有 {count} 笔无法判断。如有表示方向的列，请绑定该列。",
+        f"单元格 {address} 的 {text} 是收入还是支出？金额没有正负号，有 {count} 笔无法判断。"
+        "如有表示方向的列，请绑定该列。",
         [(say("In", "收入"), Answers(positive="in")), (say("Out", "支出"), Answers(positive="out"))] * (count == 1),
     )
     return OUT

@@ -24,7 +24,7 @@ from aiclean_dagster.verify.ledger import Ledger, ledger_fields, read_ledger
 from aiclean_dagster.verify.parties import Pair, convert_parties, pairs_in, ways_by_holder
 from aiclean_dagster.verify.reconcile import check_count
 
-# These gates fail first: while a column is unbound or misread, doubts about its values are beside the point.
+# These are asked first: while a column is unbound or misread, doubts about its values are beside the point.
 _FIRST_QUESTIONS = ("unbound", "unaccounted", "amount_column")
 
 
@@ -143,7 +143,8 @@ def _report(one: Converted, rows: pa.Table) -> ColumnReport:
 def _rule(draft: Draft, done: dict[str, Converted]) -> Rule:
     """The rule as applied: the bindings that were used come first in rank, and the rest stay as rivals."""
     used = {id(binding) for one in done.values() for binding in one.bindings}
-    return Rule(
+    # Validating would check each of the template's fields again, for every block.
+    return Rule.model_construct(
         fields=tuple(done[name].field if name in done else field for name, field in draft.fields.items()),
         bindings=tuple(_ranked(one, 0 if id(one) in used else one.rank or 1) for one in draft.bindings),
         constants=tuple(

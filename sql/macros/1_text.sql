@@ -1,12 +1,13 @@
 -- Text to text. The files are run in the order of their names, and later ones build on this.
 
 -- Half width and lower case, with one kind of space, minus and apostrophe. Not NFKC, which makes 12³ into 123.
-CREATE MACRO fold(cell) AS trim(lower(translate(
+-- `translate` is slow, so plain ASCII goes round it.
+CREATE MACRO fold(cell) AS trim(lower(if(regexp_full_match(cell, '[ -~]*'), cell, translate(
     cell,
     '０１２３４５６７８９．，－＋（）％：／＊￥＄−–—‐’萬億圓' || chr(12288) || chr(160) || chr(8239) || chr(8201) || chr(9) || chr(10)
         || chr(13) || chr(8203) || chr(8206) || chr(8207) || chr(65279),
     '0123456789.,-+()%:/*¥$----''万亿元       '
-)));
+))));
 
 -- Exports guard long numbers from spreadsheet programs as '123, `123 or ="123".
 CREATE MACRO unguard(cell) AS regexp_replace(cell, '^(?:=?"|[''`])\s*(.*?)\s*["'']?$', '\1');

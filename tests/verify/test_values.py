@@ -19,11 +19,16 @@ ORDERS = {
     "a day past twelve": (dated("03/04/2024", "13/04/2024"), "2024-04-03"),
     "month first": (dated("03/04/2024", "03/14/2024"), "2024-03-04"),
     "the header": (dated("03/04/2024", "05/06/2024", header="Date (MM/DD/YYYY)|Paid out|Details"), "2024-03-04"),
-    "another column": (dated("03/04/2024", "05/04/2024", header="Date|Paid out|Value date", details="15/04/2024"), "2024-04-03"),
+    "another column": (
+        dated("03/04/2024", "05/04/2024", header="Date|Paid out|Value date", details="15/04/2024"),
+        "2024-04-03",
+    ),
     "the period": (dated("03/04/2024", "05/04/2024", above="Period: 1 Apr 2024 to 30 Apr 2024"), "2024-04-03"),
     "the sequence": (dated("11/03/2024", "12/03/2024", "01/04/2024", "02/04/2024"), "2024-03-11"),
     "a posting date close by": (
-        "Date|Paid out|Posting date\n02/03/2024|1.00|04/03/2024\n05/03/2024|1.00|06/03/2024", "2024-03-02"),
+        "Date|Paid out|Posting date\n02/03/2024|1.00|04/03/2024\n05/03/2024|1.00|06/03/2024",
+        "2024-03-02",
+    ),
     "a month in the description": (dated("03/04/2024", "05/04/2024", details="POS 02APR"), "2024-04-03"),
     "points": (dated("03.04.2024", "05.06.2024"), "2024-04-03"),
     "the country": (dated("03/04/2024", "05/04/2024", details="GBP"), "2024-04-03"),
@@ -34,7 +39,7 @@ ORDERS = {
     "no year": (dated("12/28", "01/03"), "year"),
     "both orders": (dated("13/04/2024", "04/13/2024"), "date_order"),
     "half converted": (dated("2024-11-03", "2024-12-03", "13/03/2024", "14/03/2024"), "dates_half_converted"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", ORDERS)
