@@ -109,8 +109,8 @@ class Area:
         # Rows that were found to be header before this area was cut from a wider one.
         self.header_rows = header_rows
         self.kinds = kinds if rows.all() and cols.all() else kinds[cols].compress(rows, axis=1)
-        self._rows = top + rows.nonzero()[0]
-        self._columns: list[int] = (left + cols.nonzero()[0]).tolist()
+        self._rows = top + np.flatnonzero(rows)
+        self._columns: list[int] = (left + np.flatnonzero(cols)).tolist()
         self.row_nos = sheet.row_nos[self._rows]
         self.cols: list[int] = sheet.cols[self._columns].tolist()
         self._index = {col: index for index, col in enumerate(self.cols)}
@@ -178,13 +178,14 @@ class Area:
 
     def _read(self, at: int) -> Line:
         page, offset = self.sheet.page_of(int(self._rows[at]))
-        cells, kinds, words, figures, indent = {}, {}, [], [], 0
+        row_no = int(self.row_nos[at])
+        line = Line(at, row_no, {}, {}, [], [], self.sheet.merges_from(row_no), 0)
         for col, index, kind in zip(self.cols, self._columns, self.kinds[:, at].tolist(), strict=True):
             if kind:
                 raw = page[index][offset]
-                indent = indent if cells else len(raw) - len(raw.lstrip())
-                cells[col], kinds[col] = raw.strip(), _KINDS[kind]
+                if not line.cells:
+                    line.indent = len(raw) - len(raw.lstrip())
+                line.cells[col], line.kinds[col] = raw.strip(), _KINDS[kind]
                 if kind != Kind.MARK:
-                    (figures if kind >= Kind.NUMBER else words).append(col)
-        row_no = int(self.row_nos[at])
-        return Line(at, row_no, cells, kinds, words, figures, self.sheet.merges_from(row_no), indent)
+                    (line.figures if kind >= Kind.NUMBER else line.words).append(col)
+        return line

@@ -87,7 +87,7 @@ class Body:
         return (self.kinds(cols) == [[self.profile.kinds[col]] for col in cols]).any(axis=0)
 
     def has_cell(self, cols: list[int]) -> Mask:
-        return self.kinds(cols).any(axis=0)
+        return self.kinds(cols).max(axis=0, initial=0) > Kind.EMPTY
 
     def _lists_events(self) -> bool:
         """Whether the rows are dated records, and the date is not, say, a birthday."""

@@ -18,7 +18,7 @@ def describe_columns(area: Area, frame: Frame) -> list[Header]:
     """One for each column that has a header cell, or any cell under the header."""
     head = frame.head
     own = {col for line in head.lines for col in line.cells}
-    filled = area.kinds[:, head.body : frame.stop].any(axis=1).tolist()
+    filled = area.kinds[:, head.body : frame.stop].max(axis=1, initial=0).tolist()
     cols = [col for col, used in zip(area.cols, filled, strict=True) if used or col in own]
     sample = [area.line(at) for at in head.profile.sample[:3]]
     return [

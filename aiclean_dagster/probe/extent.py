@@ -102,7 +102,8 @@ def _repeat_at(area: Area, head: Head, at: int, floor: int) -> Head | None:
 def _head_at(area: Area, head: Head, at: int, floor: int) -> Head | None:
     """Another header, if one takes in the row at the position and is not just a damaged row of this table."""
     line = area.line(at)
-    if len(line.cells) < 2 or lines.is_caption(line) or (first := next_figures(area, at)) == at:
+    totalled = line.figures and line.kinds[line.first] is Kind.CUE
+    if len(line.cells) < 2 or totalled or lines.is_caption(line) or (first := next_figures(area, at)) == at:
         return None
     near = first - at < _PREAMBLE_ROWS
     following = head_over_figures(area, _after_last_row(area, head.profile, floor, at), first) if near else None

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aiclean_dagster.domain.block import Content, RowRole
 from aiclean_dagster.probe import lines, totals, wording
@@ -20,12 +21,19 @@ def wrapped_rows(body: Body) -> Mask:
         return np.zeros(len(body), bool)
     data = body.having(RowRole.DATA)
     overflow = slight & data & ~body.has_cell(_fixed_cols(body)) & ~body.area.gaps[body.start : body.stop]
-    parent = np.maximum.accumulate(np.where(overflow, 0, np.arange(len(body))))
+    parent = _parents(overflow)
     overflow &= (data & body.has_figure(body.measures))[parent]
     # What follows the last record may as well be a note or a signature.
     for row in np.flatnonzero(overflow & (parent == parent[overflow].max(initial=0))).tolist():
         overflow[row] = not lines.is_note(body.line(row)) and not lines.is_field_line(body.line(row))
     return overflow
+
+
+def release_orphans(body: Body) -> None:
+    """A line is joined to the row above only if that row turned out to be data."""
+    wrapped = body.settled_by("wrapped")
+    if wrapped.any():
+        body.settle(wrapped & ~body.having(RowRole.DATA)[_parents(wrapped)], "remark")
 
 
 def total_signal(body: Body, row: int) -> str | None:
@@ -54,6 +62,11 @@ def stray_signal(body: Body, row: int) -> str:
     if len(line.cells) == 1 and line.words and not re.search(r"\d[.,]\d|\d{6}|\d[-/]\d+[-/]\d", line.text):
         return "section_label" if len(line.text) <= wording.LABEL_LENGTH else "remark"
     return "irregular"
+
+
+def _parents(overflow: Mask) -> NDArray[np.intp]:
+    """For each row, the nearest one at or above it that is no overflow."""
+    return np.maximum.accumulate(np.where(overflow, 0, np.arange(len(overflow))))
 
 
 def _is_balance(body: Body, row: int) -> bool:

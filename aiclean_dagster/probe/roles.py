@@ -18,7 +18,9 @@ def assign_roles(body: Body) -> None:
         body.settle(row, _signal(body, row))
     foot.cut_notes(body)
     foot.cut_workings(body)
-    if not body.dated:
+    if body.dated:
+        records.release_orphans(body)
+    else:
         totals.spare_indicators(body)
         totals.find_wholes(body)
         totals.find_derived(body)

@@ -1,6 +1,7 @@
 """Tells section labels from line items that merely have no amounts."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,43 +15,52 @@ from aiclean_dagster.probe.kinds import Kind
 _PEERS = 300
 
 
+class _Style(NamedTuple):
+    """How a row's label is set."""
+
+    col: int
+    numeric: bool
+    indent: int
+    enumerator: str
+    colon: bool
+
+
 def find_sections(body: Body) -> None:
     """A label alone is a section if it is set differently from the items, or if such labels divide the table."""
     bare = [row for row in np.flatnonzero(body.settled_by("no_amounts")).tolist() if _is_label_alone(body, row)]
     if not bare:
         return
     data = np.flatnonzero(body.having(RowRole.DATA))
-    items = np.setdiff1d(data, bare)
-    styles = {_style(body.line(row)) for row in items[:_PEERS].tolist()}
-    dividing = len(bare) > 1 and bare[0] == data[0] and all(b - a > 2 for a, b in pairwise([*bare, data[-1] + 2]))
-    # Where the stub has no header, the label over its first entry is one, or a section's.
-    dividing |= bare == [data[0]] and not body.headers[0].path and bool(body.measures)
-    for row in bare:
-        if row < data[-1] and (dividing or _is_set_apart(body, row, styles)):
-            body.settle(row, "section_label")
+    styles = {_style(body.line(row)) for row in np.setdiff1d(data, bare)[:_PEERS].tolist()}
+    dividing = bare[0] == data[0] and _divide(body, bare, int(data[-1]), styles)
+    sections = [row for row in bare if row < data[-1] and (dividing or _is_set_apart(body, row, styles))]
+    body.settle(sections, "section_label")
 
 
 def is_line_item(body: Body, line: Line) -> bool:
     """Whether a lone label at the foot of the table is like the items above it."""
-    above = body.area.lines(max(body.start, line.at - _PEERS), line.at)
-    peers = [peer for peer in above if _style(peer) == _style(line)]
-    if not peers or len(line.text) > 1.5 * max(len(peer.cells[peer.first]) for peer in above) + 2:
+    peers = [
+        peer for peer in body.area.lines(max(body.start, line.at - _PEERS), line.at) if _style(peer) == _style(line)
+    ]
+    if not peers or line.last_col(line.first) > max(peer.last_col(peer.first) for peer in peers):
         return False
-    if line.last_col(line.first) > max(peer.last_col(peer.first) for peer in peers):
+    longest = max(len(peer.cells[peer.first]) for peer in peers)
+    others_bare = any(len(peer.cells) < len(body.profile.usual) for peer in peers)
+    if line.figures or wording.enumerator(line.text) or others_bare:
+        return len(line.text) <= 2 * longest + 2
+    accounts = len(body.headers) - len(body.measures) <= 2
+    return accounts and len(line.text) <= longest and not wording.is_field(line.text) and not lines.has_colon(line.text)
+
+
+def _divide(body: Body, bare: list[int], last: int, styles: set[_Style]) -> bool:
+    """Whether lone labels, the first at the top, each head a run of items that do not share their numbering."""
+    first = _style(body.line(bare[0]))
+    if first.enumerator and first in styles:
         return False
-    if (
-        line.figures
-        or wording.enumerator(line.text)
-        or any(len(peer.cells) < len(body.profile.usual) for peer in peers)
-    ):
-        return True
-    brief = len(line.text) <= max(len(peer.cells[peer.first]) for peer in peers)
-    return (
-        brief
-        and len(body.headers) - len(body.measures) <= 2
-        and not wording.is_field(line.text)
-        and not lines.has_colon(line.text)
-    )
+    if len(bare) == 1:
+        # Where the stub has no header, the label over its first entry is one, or a section's.
+        return not body.headers[0].path and bool(body.measures)
+    return all(below - above > 2 for above, below in pairwise([*bare, last + 2]))
 
 
 def _is_label_alone(body: Body, row: int) -> bool:
@@ -65,32 +75,22 @@ def _is_label_alone(body: Body, row: int) -> bool:
     return bool(body.measures) and len(line.cells) == len(line.words) == 2 == len(body.cols_of(Content.TEXT))
 
 
-def _is_set_apart(body: Body, row: int, styles: set[tuple[object, ...]]) -> bool:
+def _is_set_apart(body: Body, row: int, styles: set[_Style]) -> bool:
     line, below = body.line(row), body.line(row + 1)
-    text = line.cells[line.first]
+    text, style = line.cells[line.first], _style(line)
     if wording.says("sub_item", text) or wording.says("sub_item", below.cells[below.first]):
         return False
-    if (
-        wording.says("section", text)
-        or line.last_col(line.first) >= min(body.measures or [body.profile.cols[-1]]) > line.first
-    ):
+    across = line.first < min(body.measures or body.profile.cols[-1:]) <= line.last_col(line.first)
+    if across or wording.says("section", text):
         return True
-    if below.first == line.first and below.indent < line.indent and not text.endswith((":", "：")):
+    if below.first == line.first and below.indent < line.indent and not style.colon:
         return False
-    # The items of a list that has no amounts at all are no sections of one another.
-    return _style(line) not in styles and _style(line) != _style(below) and not _has_bare_twin(body, row)
+    # Items of one list that all lack amounts are no sections of one another.
+    twin = row > 0 and body.signal(row - 1) == "no_amounts" and _style(body.line(row - 1)) == style
+    return style not in styles and style != _style(below) and not twin
 
 
-def _has_bare_twin(body: Body, row: int) -> bool:
-    return row > 0 and body.signal(row - 1) == "no_amounts" and _style(body.line(row - 1)) == _style(body.line(row))
-
-
-def _style(line: Line) -> tuple[object, ...]:
+def _style(line: Line) -> _Style:
     text = line.cells[line.first]
-    return (
-        line.first,
-        line.kinds[line.first] is Kind.NUMBER,
-        line.indent,
-        wording.enumerator(text),
-        text.endswith((":", "：")),
-    )
+    numeric = line.kinds[line.first] is Kind.NUMBER
+    return _Style(line.first, numeric, line.indent, wording.enumerator(text), text.endswith((":", "：")))

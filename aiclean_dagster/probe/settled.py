@@ -12,8 +12,11 @@ from aiclean_dagster.probe.extent import Frame
 from aiclean_dagster.probe.head import Head
 from aiclean_dagster.probe.header import next_figures
 from aiclean_dagster.probe.profile import SAMPLE_ROWS, profile_at, profile_of
+from aiclean_dagster.probe.records import release_orphans
 from aiclean_dagster.probe.roles import assign_roles
 from aiclean_dagster.structure.rows import members
+
+_UNOWNED = 255
 
 
 def settled_block(sheet: Sheet, region: Region, box: Box, block_no: int) -> Block:
@@ -37,14 +40,14 @@ def without(block: Block, region: Region, sheet: Sheet) -> Block:
     """The block less the rows that a person has given to another."""
     if block.region.last_col < region.first_col or block.region.first_col > region.last_col:
         return block
-    codes = np.full(len(sheet.row_nos), 255, np.uint8)
+    codes = np.full(len(sheet.row_nos), _UNOWNED, np.uint8)
     for span in block.spans:
         codes[members(span, sheet.row_nos)] = code(span.signal)
-    taken = (sheet.row_nos >= region.first_row) & (sheet.row_nos <= region.last_row) & (codes != 255)
+    taken = (sheet.row_nos >= region.first_row) & (sheet.row_nos <= region.last_row) & (codes != _UNOWNED)
     if not taken.any():
         return block
     codes[taken] = code("reassigned")
-    spans = spans_of(sheet.row_nos[codes != 255], codes[codes != 255])
+    spans = spans_of(sheet.row_nos[codes != _UNOWNED], codes[codes != _UNOWNED])
     if any(span.role is RowRole.DATA for span in spans):
         return block.model_copy(update={"spans": spans})
     skip = say("Its rows were given to another table in review.", "其各行已在复核时划归另一张表格。")
@@ -63,6 +66,7 @@ def _body(area: Area, region: Region) -> Body:
     row_nos = area.row_nos[start:]
     body.settle(np.isin(row_nos, region.keep_rows), "kept")
     body.settle(np.isin(row_nos, region.drop_rows), "dropped")
+    release_orphans(body)
     return body
 
 

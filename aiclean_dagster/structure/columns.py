@@ -7,7 +7,7 @@ import pyarrow as pa
 from aiclean_dagster.domain.block import Block, Content
 from aiclean_dagster.domain.grid import Grid
 from aiclean_dagster.domain.layout import Column
-from aiclean_dagster.domain.units import is_currency, names_money, names_other_measure, unit_in_label
+from aiclean_dagster.domain.units import is_currency, names_money, names_other_measure, unit_in_label, unit_named
 
 SECTION = "section"
 _STUB_ROWS = 500
@@ -26,16 +26,17 @@ def source_columns(grid: Grid, block: Block, rows: pa.Table) -> list[Column]:
 
 
 def with_caption_unit(columns: Sequence[Column], block: Block, rows: pa.Table) -> tuple[Column, ...]:
-    """Give the captions' unit to the columns that it covers beyond doubt: sums of money, or the only measure."""
-    if block.unit is None or "、" in block.unit.name or _rows_have_units(block, rows):
+    """Give the captions' unit to all the measures that have none of their own, or, in any doubt, to none of them."""
+    if block.unit is None or unit_named(block.unit.name) is None or _rows_have_units(block, rows):
         return tuple(columns)
-    numbers = {f"c{header.col}" for header in block.headers if header.content in (Content.MEASURE, Content.ROW_TOTAL)}
-    blank = {f"c{header.col}" for header in block.headers if header.content is Content.NOTHING}
-    measures = [c for c in columns if (c.name in numbers or c.name == "value") and not c.aside]
-    money = [c for c in columns if c in measures or c.name in blank if is_currency(block.unit) and names_money(c.label)]
-    covered = [
-        c for c in (measures if len(measures) == 1 else money) if not c.unit and not names_other_measure(c.label)
-    ]
+    contents = {f"c{header.col}": header.content for header in block.headers} | {"value": Content.MEASURE}
+    open_to_it = [c for c in columns if not (c.unit or c.aside or names_other_measure(c.label))]
+    measures = [c for c in open_to_it if contents.get(c.name) in (Content.MEASURE, Content.ROW_TOTAL)]
+    money = [c for c in open_to_it if c in measures or contents.get(c.name) is Content.NOTHING if names_money(c.label)]
+    if is_currency(block.unit) and (block.dated or all(column in money for column in measures)):
+        covered = measures + money
+    else:
+        covered = measures if len(measures) == 1 and not names_money(measures[0].label) else []
     return tuple(c.model_copy(update={"unit": block.unit}) if c in covered else c for c in columns)
 
 

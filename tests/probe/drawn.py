@@ -8,7 +8,8 @@
 
 A row starts with a letter for each block that has cells in it, in block order: T title, H header, D data, S section,
 X total, N note, B blank, or ? for any. A lone dot is an empty row. `<` merges a cell with the one to its left, `^` with
-the one above. Each `=>` line gives one block's column labels; `=> *` leaves them open, and a sheet with no such line holds no table.
+the one above. Each `=>` line gives one block's column labels;
+`=> *` leaves them open, and a sheet with no such line holds no table.
 """
 
 from pathlib import Path

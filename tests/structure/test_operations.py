@@ -94,6 +94,11 @@ def test_a_wrapped_record_is_joined():
     assert table.set_aside["reason"].to_pylist() == ["labels_over_figures", "wrapped"]
 
 
+def test_a_line_under_a_total_is_joined_to_no_record():
+    table = flat("日期|摘要|金额", "2024-01-02|房租|8.00", "小计||8.00", "|以下为二月", "2024-02-03|水费|4.00")
+    assert values(table, "c2") == [("房租",), ("水费",)]
+
+
 def test_a_time_under_its_date_is_joined():
     table = flat("日期|摘要|金额", "2024-01-02|房租|8.00", "09:30:00", "2024-01-03|水费|4.00", "10:00:00")
     assert values(table, "c1") == [("2024-01-02 09:30:00",), ("2024-01-03 10:00:00",)]
@@ -178,7 +183,9 @@ def test_units_of_different_things_scale_nothing():
     [
         (["项目|预算(万元)|实付(元)", "甲|1.5|14000"], [None, "万元", "元"]),
         (["项目|预算|实付", "|万元|元", "甲|1.5|14000"], [None, "万元", "元"]),
-        (["单位：万元", "项目|收入|增长率|人数|其他", "甲|15|2.5|3|4"], [None, "万元", None, None, None]),
+        (["单位：万元", "项目|收入|增长率|人数", "甲|15|2.5|3"], [None, "万元", None, None]),
+        (["单位：万元", "项目|收入|面积", "甲|15|4"], [None, None, None]),
+        (["单位：万元", "日期|存入|余额", "2024-01-02|1.5|4"], [None, "万元", "万元"]),
         (["单位：万元", "项目|产值", "甲|15"], [None, "万元"]),
         (["单位：万元", "项目|本年金额", "收入|15", "利润率(%)|2"], [None, None]),
         (["单位：万元、人", "项目|收入", "甲|15"], [None, None]),
