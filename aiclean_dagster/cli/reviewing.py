@@ -193,7 +193,7 @@ def _verdict(job: "Job", preview: "Preview") -> list[str]:
         where = tried.table_name or "a new table"
         return [
             *lines,
-            f"{tried.rows_loaded:,} rows would load into {where}, {tried.rows_rejected:,} be rejected.",
+            f"{tried.rows_loaded:,} rows would load into {where}; {tried.rows_rejected:,} would be rejected.",
             "Nothing was stored. Add --approve to load.",
         ]
     if tried.reason == job.reason and _options(job):

@@ -48,7 +48,7 @@ class Changes(Value, defer_build=False):
                 f"无法识别单位“{self.unit}”。可填写 元、万元 等。",
             )
         answers = Answers(**self.model_dump(include=set(Answers.model_fields)))
-        region = self._region(chosen.region or (job.block and job.block.region))
+        region = self._region(chosen.region or (job.block.region if job.block else None))
         return Decision(region=region, template=self.template, answers=answers).over(chosen)
 
     def _option(self, job: Job) -> Decision:

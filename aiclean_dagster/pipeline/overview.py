@@ -53,7 +53,7 @@ def progress(home: Home, case: str, batch_id: int | None = None) -> BatchRecord:
         batch = batches.get(db, batch_id) if batch_id else batches.newest(db, case)
         if batch is None:
             raise NotFound(f'Case "{case}" has had no batch yet.', f"案件“{case}”还没有任何批次。")
-        counts = _in_order(jobs.count(db, batch_id=batch.id))
+        counts = _in_order(listing.batch_counts(db, batch.id))
         waiting = tuple(jobs.statuses(db, batch_id=batch.id, status=JobStatus.NEED_REVIEW))
     settled = batch.stage == BatchStage.PARTIAL and not waiting and JobStatus.FAIL not in counts
     return replace(batch, stage=BatchStage.DONE if settled else batch.stage, counts=counts, need_review=waiting)

@@ -115,7 +115,7 @@ class Trial:
             self._judge(decision, Shelf(scratch)).judge([work])
         if work.open:
             job.status, job.reason = JobStatus.SKIP if work.skip else JobStatus.SUCCESS, work.skip
-        return Preview(job, work.target, job.verdict and work.verified(), last_row)
+        return Preview(job, work.target, work.verified() if job.verdict else None, last_row)
 
     def _judge(self, decision: Decision, shelf: Shelf) -> Judge:
         """A model's advice on the job's layout is on record and counts here too; about any other it is not asked."""

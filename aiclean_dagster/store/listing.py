@@ -30,6 +30,19 @@ def batch_ids(db: sa.Connection, case: str, limit: int) -> list[int]:
     return list(db.scalars(query.order_by(batch.c.id.desc()).limit(limit)))
 
 
+def _in_batch(batch_id: int) -> sa.ColumnElement[bool]:
+    """Until a batch's run starts, only the sheets of its pending jobs name it."""
+    sheet = file_info.alias()
+    claimed = job.c.sheet_id.in_(sa.select(sheet.c.id).where(sheet.c.batch_id == batch_id))
+    return sa.or_(job.c.batch_id == batch_id, sa.and_(job.c.status == JobStatus.PENDING, claimed))
+
+
+def batch_counts(db: sa.Connection, batch_id: int) -> dict[JobStatus, int]:
+    return dict(
+        db.execute(sa.select(job.c.status, sa.func.count()).where(_in_batch(batch_id)).group_by(job.c.status)).all()
+    )
+
+
 def _has(column: sa.ColumnElement[str], search: str) -> sa.ColumnElement[bool]:
     return column.icontains(search.replace("\0", "").strip(), autoescape=True)
 
@@ -46,7 +59,7 @@ def job_ids(
     query = sa.select(job.c.id).join(file_info, file_info.c.id == job.c.file_id).where(job.c.case_id == case)
     query = query.where(job.c.status == status if status else job.c.status != JobStatus.SUPERSEDED)
     if batch_id:
-        query = query.where(job.c.batch_id == batch_id)
+        query = query.where(_in_batch(batch_id))
     if search:
         query = query.where(_has(file_info.c.file_name, search))
     urgency = sa.case((job.c.status == JobStatus.NEED_REVIEW, 0), (job.c.status == JobStatus.FAIL, 1), else_=2)

@@ -58,7 +58,9 @@ def _parser(content_type: str, upload: Upload) -> FormParser:
             file.flush_to_disk()
         file.close()
         assert file.actual_file_name
-        upload.keep((file.file_name or b"").decode(errors="replace"), Path(os.fsdecode(file.actual_file_name)))
+        # Browsers write a quotation mark in a name as %22, and escape nothing else that a name may hold.
+        name = (file.file_name or b"").decode(errors="replace").replace("%22", '"')
+        upload.keep(name, Path(os.fsdecode(file.actual_file_name)))
 
     config = _PARSING | {"UPLOAD_DIR": str(upload.folder)}
     return create_form_parser({"Content-Type": content_type.encode("latin-1")}, on_field, on_file, config)

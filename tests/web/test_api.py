@@ -48,7 +48,7 @@ def test_an_upload_is_one_batch_that_can_be_followed_and_then_removed(client, pr
         bare = ok(client.post("/aiClean/smartClean?case=案件一"))
         with project.home.read() as db:
             assert not sheets.waiting(db)
-    assert first["stage"] == "JUDGING" and first["run_id"]
+    assert (first["stage"], first["counts"]) == ("JUDGING", {"PENDING": 3, "SKIP": 1}) and first["run_id"]
     assert first["batch_id"] == again["batch_id"] == bare["batch_id"]
 
     stream = client.get("/aiClean/smartClean/events?case=案件一")

@@ -95,7 +95,7 @@ def test_an_upload_past_the_limit_is_refused_and_leaves_nothing():
 
 
 def test_a_files_name_is_a_label_and_never_a_place(client, project, tmp_path):
-    names = ["../../../../up.csv", str(tmp_path / "absolute.csv"), "..", "名" * 300 + ".csv"]
+    names = ["../../../../up.csv", str(tmp_path / "absolute.csv"), "..", '"quoted".csv', "名" * 300 + ".csv"]
     contents = [project.write("a.csv", statement(first=n)).read_bytes() for n in range(len(names))]
     jobs = ok(client.post("/aiClean/submit", files=[("files", pair) for pair in zip(names, contents, strict=True)]))
     assert [(job["file"], job["status"]) for job in jobs["jobs"]] == [(name, "PENDING") for name in names]

@@ -9,7 +9,7 @@ export function complain(text) {
 
 /** The reply, if it is a success; otherwise an error whose message is fit to show. */
 export async function send(method, url, body, signal) {
-  const json = body === undefined ? {} : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const json = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   const reply = await fetch(url, { method, signal, ...json }).catch(() => {
     throw new Error(document.body.dataset.offline);
   });

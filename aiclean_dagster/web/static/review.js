@@ -48,7 +48,8 @@ async function preview() {
 }
 
 async function apply() {
-  const query = new URLSearchParams([["jobId", form.dataset.job], ...new FormData(form).getAll("also").map((id) => ["also", id])]);
+  const query = new URLSearchParams({ jobId: form.dataset.job });
+  for (const id of new FormData(form).getAll("also")) query.append("also", id);
   const [{ job_id, status }] = (await (await send("POST", `/aiClean/apply?${query}`, changes())).json()).jobs;
   if (status === "NEED_REVIEW") location.assign(`/review/${job_id}`);
   else location.assign((status === "SUCCESS" && form.dataset.next) || `/jobs/${job_id}`);
