@@ -157,10 +157,10 @@ def _pause(error: Exception) -> float:
 def _litellm() -> Any:
     """litellm, imported on first use, fetching nothing of its own accord and printing nothing."""
     os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION")
+    # Its log lines quote the provider's errors, and some go to standard output.
+    logging.getLogger("LiteLLM").disabled = True
     import litellm
 
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
-    # Its log lines quote the provider's errors, and some go to standard output.
-    logging.getLogger("LiteLLM").disabled = True
     return litellm

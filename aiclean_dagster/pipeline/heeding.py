@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import pyarrow.compute as pc
+
 from aiclean_dagster.domain.advice import Advice, Proposal
 from aiclean_dagster.domain.base import Finding, Text, say
 from aiclean_dagster.domain.binding import Binding, Match
@@ -17,6 +19,7 @@ from aiclean_dagster.pipeline.work import Work, guarded
 from aiclean_dagster.verify import Task, verify
 
 _UNITS = {-2: "分", 3: "千元", 4: "万元"}
+_GROUPED = r"^(\S+|\w{1,4}( \w{1,4}){1,8})$"
 _UNSUPPORTED = say("the file's headers and figures cannot confirm it", "文件的表头和数据不足以证实")
 _UNSTEADY = say("a second question did not get the same answer", "再次询问未得到相同的回答")
 _RESCALED = say("it takes the amounts to be in a unit that the file does not state", "它认为金额使用了文件未注明的单位")
@@ -92,11 +95,9 @@ class Heeder:
         # With no fingerprint, neither a rule nor an alias is learned, and each block has to prove itself.
         lasting = {} if weighed.lasting else {"fingerprint": None}
         work.job.match = match.model_copy(update={"matched_by": MatchedBy.LLM, **lasting})
-        bound = {(binding.field, binding.column) for binding in weighed.bindings}
-        left = [b for b in placed(table, proposal.bindings) if (b.field, b.column) not in bound]
-        taken = {field for field, _ in bound} - {binding.field for binding in left}
-        work.hints = tuple(hint for hint in proposal.hints if hint.field in taken)
-        if left := [binding for binding in left if all(binding.column != column for _, column in bound)]:
+        used = {binding.column for binding in weighed.bindings}
+        work.hints = tuple(hint for hint in proposal.hints if _is_grouped(table, weighed.bindings, hint.field))
+        if left := [binding for binding in placed(table, proposal.bindings) if binding.column not in used]:
             pairs = _pairs(table, left)
             note(
                 work,
@@ -146,6 +147,12 @@ class Heeder:
 def _match(work: Work, **changes: object) -> Match:
     assert work.job.match
     return work.job.match.model_copy(update=changes)
+
+
+def _is_grouped(table: FlatTable, bindings: Sequence[Binding], field: str) -> bool:
+    """Whether the field's spaces only part short groups, as in an IBAN. Others may part two numbers."""
+    columns = [table.rows[binding.column] for binding in bindings if binding.field == field]
+    return bool(columns) and all(pc.all(pc.match_substring_regex(cells, _GROUPED)).as_py() for cells in columns)
 
 
 def _rescales(table: FlatTable, proposal: Proposal) -> bool:

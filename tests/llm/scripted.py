@@ -4,8 +4,12 @@ import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from aiclean_dagster.pipeline import inspecting
+from aiclean_dagster.pipeline.reading import reading
 from tests.project import statement
 
 PINYIN = ["JYRQ", "JYSJ", "ZCJE", "SRJE", "ZHYE", "DFHM", "ZY"]
@@ -19,6 +23,17 @@ def coded(header=PINYIN, *, without=(), **options):
     """The usual statement under headers that the score cannot read, less some columns."""
     title, account, _, *rows = statement(**options)
     return [title, account, *([c for n, c in enumerate(row) if n not in without] for row in [header, *rows])]
+
+
+def inspected(project, rows, name="a.csv"):
+    """The jobs of a file that is judged and not loaded, which is much quicker."""
+    with TemporaryDirectory() as staging, reading(Path(staging), [project.write(name, rows)]) as started:
+        return inspecting.inspect(project.home, "default", started.files(), Path(staging))
+
+
+def judged(project, rows):
+    [job] = inspected(project, rows)
+    return job
 
 
 def codes(job):

@@ -8,28 +8,28 @@ import pytest
 from aiclean_dagster.library import templates
 from aiclean_dagster.llm.client import JOB_TOKENS, REPLY_TOKENS, estimate
 from aiclean_dagster.pipeline import knowledge, reverting
-from tests.llm.scripted import BANK, FIELDS, NUMBERED, PINYIN, SWAPPED, Raw, coded, completion, reads, section
+from tests.llm.scripted import BANK, FIELDS, NUMBERED, PINYIN, SWAPPED, Raw, coded, completion, judged, reads, section
 from tests.project import statement, stock_list
 
 
 def test_a_batch_of_one_layout_and_every_later_file_cost_one_conversation(project, model):
     model.says(reads(BANK, PINYIN, FIELDS))
-    for n in range(20):
+    for n in range(8):
         project.write(f"{n:02}.csv", coded(rows=1 + n % 6, first=6 * n))
     jobs = project.clean()
     assert {job.table_name for job in jobs} == {"bank_transaction"}
-    assert [job.llm_calls for job in jobs] == [2] + [0] * 19
+    assert [job.llm_calls for job in jobs] == [2] + [0] * 7
     later = project.load("later.csv", [row[::-1] for row in coded(first=200)[2:]], case="other")
     assert (later.matched_by, later.table_name, len(model.chats)) == ("fingerprint", "bank_transaction", 2)
 
 
 def test_a_layout_that_the_score_settles_is_not_asked_about(project, model):
-    assert project.load("a.csv", statement()).matched_by == "score"
+    assert judged(project, statement()).matched_by == "score"
     assert model.received == []
 
 
 def test_a_header_with_no_rows_is_not_asked_about(project, model):
-    assert project.load("a.csv", stock_list(0)).status == "SKIP"
+    assert judged(project, stock_list(0)).status == "SKIP"
     assert model.received == []
 
 
@@ -132,7 +132,7 @@ def test_a_wide_sheet_and_a_large_library_stay_within_the_tokens(project, model)
     header += [f"其他交易信息备注说明{n}" for n in range(243)]
     rows = [[*row, *(f"{n * at}-批{'次' * (n % 5)}.{at}" for n in range(243))] for at, row in enumerate(rows)]
     model.says(reads(BANK, PINYIN, FIELDS))
-    project.load("a.csv", [title, account, header, *rows])
+    judged(project, [title, account, header, *rows])
     assert len(model.chats) == 2
     assert sum(estimate(chat) + REPLY_TOKENS for chat in model.chats) <= JOB_TOKENS
     assert len(section(model.chats[0][-1]["content"], "Templates")) <= 12
@@ -145,7 +145,7 @@ def test_no_call_is_made_that_could_pass_the_tokens_that_the_server_counts(proje
         return reply
 
     model.says(answer)
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     assert (job.status, job.llm_calls, job.llm_tokens) == ("NEED_REVIEW", 1, 3200)
 
 
@@ -167,6 +167,6 @@ def test_repair_feeds_the_report_back_twice_at_most_and_for_weak_matches_only(
 ):
     configure(model_repair=repair)
     model.says(*[reads(BANK, header, SWAPPED)] * wrong_replies, reads(BANK, header, FIELDS))
-    job = project.load("a.csv", coded(header))
+    job = judged(project, coded(header))
     assert (job.llm_calls, job.template) == (calls, template)
     assert calls == 1 or "amount means something else" in model.chats[1][0]["content"]

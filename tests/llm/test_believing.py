@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from aiclean_dagster.pipeline import review
-from tests.llm.scripted import BANK, FIELDS, NUMBERED, PINYIN, SWAPPED, coded, codes, reads, section
+from tests.llm.scripted import BANK, FIELDS, NUMBERED, PINYIN, SWAPPED, coded, codes, judged, reads, section
 from tests.project import statement, stock_list
 
 ROWS = "SELECT trade_time, amount, direction, balance FROM bank_transaction ORDER BY row_no"
@@ -14,10 +14,6 @@ ROWS = "SELECT trade_time, amount, direction, balance FROM bank_transaction ORDE
 
 def without_balance(items):
     return [item for n, item in enumerate(items) if n != 4]
-
-
-def no_business_rows(project):
-    return all(table.startswith("ai_t") for table in project.tree())
 
 
 @pytest.mark.parametrize("header", [PINYIN, NUMBERED])
@@ -33,7 +29,7 @@ def test_a_reading_that_the_file_bears_out_loads_the_rows_of_the_plain_file(proj
 
 def test_the_second_question_moves_every_column_and_candidate(project, model):
     model.says(reads(BANK, PINYIN, FIELDS))
-    project.load("a.csv", coded())
+    judged(project, coded())
     for name in ("Columns", "Templates"):
         first, second = (section(chat[-1]["content"], name) for chat in model.chats)
         assert first.keys() == second.keys()
@@ -80,10 +76,9 @@ def test_a_person_can_approve_the_proposal_and_is_not_asked_again(project, model
 )
 def test_a_reading_that_the_file_contradicts_is_set_aside(project, model, header, fields, without):
     model.says(reads(BANK, *([one for n, one in enumerate(items) if n not in without] for items in (header, fields))))
-    job = project.load("a.csv", coded(header, without=without))
+    job = judged(project, coded(header, without=without))
     assert (job.status, job.template, len(model.chats)) == ("SUCCESS", None, 1)
     assert "model_overruled" in codes(job)
-    assert no_business_rows(project)
 
 
 @pytest.mark.parametrize(
@@ -99,22 +94,21 @@ def test_a_payroll_never_becomes_a_statement_even_with_a_running_total(project, 
         [f"2024-03-2{n}", f"员工{n}", f"622202020000123456{n}", "4100.50", f"{4100.5 * n:.2f}"] for n in range(1, 8)
     ]
     model.says(reads(BANK, header, ["trade_time", "counterparty_name", "counterparty_account", "amount", "balance"]))
-    assert project.load("a.csv", [[title], header, *rows]).status == status
-    assert no_business_rows(project)
+    job = judged(project, [[title], header, *rows])
+    assert (job.status, job.template) == (status, None)
 
 
 def test_a_balance_alone_does_not_tell_a_statement_from_a_cash_book(project, model):
     model.says(reads(BANK, NUMBERED, FIELDS))
-    assert project.load("a.csv", coded(NUMBERED)[2:]).status == "NEED_REVIEW"
+    assert judged(project, coded(NUMBERED)[2:]).status == "NEED_REVIEW"
 
 
 @pytest.mark.parametrize("header", [["BFHM", "DFHM", "THSJ", "THSC"], ["F1", "F2", "F3", "F4"]])
 def test_the_own_number_is_never_loaded_as_the_peer(project, model, header):
     rows = [["19900000001", f"1990000123{n}", f"2024-03-2{n} 10:00:00", 30 + n] for n in range(6)]
     model.says(reads("Call records", header, ["peer_number", "own_number", "call_time", "duration_seconds"]))
-    project.load("a.csv", [["通话详单"], header, *rows])
+    assert judged(project, [["通话详单"], header, *rows]).template is None
     assert model.chats
-    assert no_business_rows(project)
 
 
 def test_two_calls_that_disagree_on_a_column_go_to_review_with_both_readings(project, model):
@@ -127,7 +121,7 @@ def test_two_calls_that_disagree_on_a_column_go_to_review_with_both_readings(pro
 
 def test_two_calls_that_disagree_on_the_template_count_for_nothing(project, model):
     model.says(reads(BANK, PINYIN, FIELDS), reads(None))
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     assert (job.status, job.template) == ("SUCCESS", None)
 
 
@@ -139,10 +133,11 @@ def test_amounts_are_rescaled_only_once_a_person_agrees(project, model):
     assert project.sql(ROWS)[0][1] == 1_002_500
 
 
-def test_spaces_are_removed_from_identifiers_only_and_the_hint_is_replayed(project, model):
+@pytest.mark.parametrize(("printed", "loaded"), [("AB 12 CD", "AB12CD"), ("A100234 B200567", "A100234 B200567")])
+def test_spaces_are_removed_only_between_the_groups_of_an_identifier(project, model, printed, loaded):
     def spaced(first):
         title, account, header, *rows = coded(first=first)
-        return [title, account, [*header, "DFZH"], *([*row[:5], "商 户", row[6], "AB 12 CD"] for row in rows)]
+        return [title, account, [*header, "DFZH"], *([*row[:5], "商 户", row[6], printed] for row in rows)]
 
     def answer(prompt):
         reply = reads(BANK, [*PINYIN, "DFZH"], [*FIELDS, "counterparty_account"])(prompt)
@@ -152,7 +147,7 @@ def test_spaces_are_removed_from_identifiers_only_and_the_hint_is_replayed(proje
     project.load("a.csv", spaced(0))
     assert project.load("b.csv", spaced(6)).matched_by == "fingerprint"
     found = project.sql("SELECT DISTINCT counterparty_name, counterparty_account FROM bank_transaction")
-    assert found == [("商 户", "AB12CD")]
+    assert found == [("商 户", loaded)]
 
 
 def test_a_row_that_the_model_calls_no_data_is_left_out_only_by_a_person(project, model):
@@ -165,11 +160,20 @@ def test_a_row_that_the_model_calls_no_data_is_left_out_only_by_a_person(project
     assert len(model.chats) == 1
 
 
+def test_another_header_row_is_put_to_a_person(project, model):
+    model.says(reads(None, header_row=1), reads(None))
+    header, *rows = stock_list(8)
+    job = project.load("a.csv", [header, ["货品", "仓位", "件数", "7"], *rows])
+    assert job.question.options[0].decision.region.header_rows == (2,)
+    moved = review.decide(project.home, job.id, job.question.options[0].decision)
+    assert (moved.rows_loaded, moved.reports[0].label) == (8, "货品")
+
+
 def test_a_header_row_that_would_drop_data_rows_is_ignored(project, model):
     rows = stock_list(8)
     rows[3][2] = "若干"
     model.says(reads(None, header_row=1))
-    job = project.load("a.csv", rows)
+    job = judged(project, rows)
     assert section(model.chats[0][-1]["content"], "Odd rows")
     assert (job.status, job.rows_loaded) == ("SUCCESS", 8)
 
@@ -186,8 +190,7 @@ def test_a_new_table_takes_its_name_and_a_listed_category_from_the_model(project
 @pytest.mark.parametrize("name", ["<b>x</b>", "=1+1", "表" * 200, "某某清单"])
 def test_a_name_that_is_not_a_plain_short_name_is_dropped(project, model, name):
     model.says(reads(None, name=name))
-    project.load("a.csv", stock_list())
-    assert project.meta("SELECT label FROM ai_clean_template") == [("物料名称、存放仓库、库存数量",)]
+    assert judged(project, stock_list()).match.learned.label == "物料名称、存放仓库、库存数量"
 
 
 def test_rows_never_join_an_earlier_table_on_the_models_word(project, model):

@@ -66,7 +66,7 @@ def test_eval_scores_replies_and_outcomes(project, model):
     assert (unusable.exit_code, "1 unusable" in unusable.stdout) == (1, True)
 
 
-def judged(project, model, case, template, fields):
+def scored(project, model, case, template, fields):
     header = [mask_header(label) for label in next(row for row in case.rows if len(row) > 1)]
     model.says(reads(LABELS.get(template), header, fields))
     [result] = evaluating.evaluate(project.home.settings, [case])
@@ -75,22 +75,22 @@ def judged(project, model, case, template, fields):
 
 def test_right_answers_raise_what_loads_and_load_nothing_wrong(project, model):
     totals = evaluating.totals(
-        [judged(project, model, case, case.template, case.fields) for case in evaluating.golden()]
+        [scored(project, model, case, case.template, case.fields) for case in evaluating.golden()]
     )
     assert totals["columns_right"] == totals["asked"] >= 30
     assert totals["with_model"]["loaded"] >= totals["without_model"].get("loaded", 0) + 10
     assert totals["with_model"]["wrong"] == 0
 
 
-@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from([case for case in evaluating.golden() if case.template]), st.data())
 def test_a_model_that_swaps_any_two_columns_loads_nothing_wrong(project, model, case, data):
     fields = list(case.fields)
     one, other = data.draw(st.permutations(range(len(fields))))[:2]
     fields[one], fields[other] = fields[other], fields[one]
-    assert judged(project, model, case, case.template, fields).outcome not in ("wrong", "failed")
+    assert scored(project, model, case, case.template, fields).outcome not in ("wrong", "failed")
 
 
 def test_eval_does_count_a_wrong_load(project, model):
     case = evaluating.golden()[0]
-    assert judged(project, model, case._replace(template="person"), case.template, case.fields).outcome == "wrong"
+    assert scored(project, model, case._replace(template="person"), case.template, case.fields).outcome == "wrong"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from aiclean_dagster.llm.client import ModelError
 from aiclean_dagster.llm.reply import Reply, parse
-from tests.llm.scripted import BANK, FIELDS, PINYIN, Raw, coded, codes, completion, reads
+from tests.llm.scripted import BANK, FIELDS, PINYIN, Raw, coded, codes, completion, judged, reads
 
 KEY = "a-made-up-key-7f3e91"
 RIGHT = reads(BANK, PINYIN, FIELDS)
@@ -51,14 +51,21 @@ def reason(job):
         ({"template": 0, "header_row": 3}, 2, "row that was not offered"),
     ],
 )
-def test_a_bad_answer_leaves_the_job_as_with_no_model(project, model, configure, caplog, capfd, reply, calls, why):
-    configure(api_key=KEY)
-    caplog.set_level(logging.DEBUG)
+def test_a_bad_answer_leaves_the_job_as_with_no_model(project, model, reply, calls, why):
     model.says(reply)
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     assert (job.status, job.template, job.rows_loaded) == ("SUCCESS", None, 6)
     assert job.llm_calls == len(model.chats) == calls
     assert why in reason(job)
+    assert KEY not in repr(job)
+
+
+@pytest.mark.parametrize("reply", [error(401), Raw(200, {"unexpected": KEY})])
+def test_the_key_is_neither_printed_nor_logged_nor_stored(project, model, configure, caplog, capfd, reply):
+    configure(api_key=KEY)
+    caplog.set_level(logging.DEBUG)
+    model.says(reply)
+    assert project.load("b.csv", coded()).status == "SUCCESS"
     assert model.received[0][0] == f"Bearer {KEY}"
     assert tuple(capfd.readouterr()) == ("", "")
     assert KEY not in caplog.text
@@ -69,7 +76,7 @@ def test_a_server_that_does_not_answer_in_time(project, model, configure):
     configure(model_timeout_seconds=0.1)
     released = threading.Event()
     model.says(lambda prompt: released.wait(60) and "")
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     released.set()
     assert (job.status, job.llm_calls) == ("SUCCESS", 2)
     assert "timed out" in reason(job)
@@ -79,7 +86,7 @@ def test_a_server_that_is_not_there(project, configure):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         configure(model="openai/scripted", api_base=f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
-        job = project.load("a.csv", coded())
+        job = judged(project, coded())
     assert job.status == "SUCCESS"
     assert "out of reach" in reason(job)
 
@@ -89,13 +96,13 @@ def test_a_server_that_is_not_there(project, configure):
 )
 def test_json_is_found_inside_a_fence_or_a_sentence(project, model, wrapping):
     model.says(lambda prompt: wrapping % json.dumps(RIGHT(prompt)))
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     assert (job.template, job.llm_calls) == ("bank_transaction", 2)
 
 
 def test_the_one_retry_says_what_was_wrong_and_can_succeed(project, model):
     model.says({"template": 13}, RIGHT)
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     assert (job.template, job.llm_calls) == ("bank_transaction", 3)
     assert "not offered" in model.chats[1][0]["content"]
     assert "model_failed" not in codes(job)
@@ -103,20 +110,20 @@ def test_the_one_retry_says_what_was_wrong_and_can_succeed(project, model):
 
 def test_an_answer_that_cannot_be_confirmed_waits_for_review(project, model):
     model.says(RIGHT, error(500))
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     assert (job.status, job.llm_calls) == ("NEED_REVIEW", 3)
 
 
 def test_a_providers_key_in_the_environment_does_not_go_to_a_local_server(project, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    project.load("a.csv", coded())
+    judged(project, coded())
     assert model.received
     assert KEY not in str(model.received)
 
 
 def test_the_cost_of_a_priced_model_is_recorded(project, model, configure):
     configure(model="openai/gpt-4o-mini")
-    assert project.load("a.csv", coded()).llm_cost == pytest.approx(700 * 0.15e-6 + 100 * 0.6e-6)
+    assert judged(project, coded()).llm_cost == pytest.approx(700 * 0.15e-6 + 100 * 0.6e-6)
 
 
 values = st.recursive(st.none() | st.integers() | st.floats() | st.text(max_size=5), st.lists, max_leaves=8)

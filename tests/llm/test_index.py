@@ -3,7 +3,7 @@
 import pytest
 
 from aiclean_dagster.library import templates
-from tests.llm.scripted import Server, coded, codes, section
+from tests.llm.scripted import Server, coded, codes, judged, section
 from tests.project import stock_list
 
 
@@ -15,7 +15,7 @@ def indexed(model, configure):
 
 def test_the_nearest_template_is_offered_first(project, indexed):
     indexed.embed = lambda text: [1.0, 0.0] if "JYRQ" in text or "IMEI" in text else [0.0, 1.0]
-    project.load("a.csv", coded())
+    judged(project, coded())
     assert next(iter(section(indexed.chats[0][-1]["content"], "Templates"))).startswith("Call records")
 
 
@@ -30,7 +30,7 @@ def test_a_template_is_embedded_once(either_project, indexed):
 
 def test_the_model_is_still_asked_when_the_index_fails(project, indexed):
     indexed.embed = lambda text: [1.0] * len(text)
-    job = project.load("a.csv", coded())
+    job = judged(project, coded())
     assert (job.status, len(indexed.chats)) == ("SUCCESS", 1)
     assert "embedding_failed" in codes(job)
 
@@ -38,6 +38,6 @@ def test_the_model_is_still_asked_when_the_index_fails(project, indexed):
 def test_the_chat_servers_key_does_not_go_to_another_embedding_server(project, indexed, configure):
     with Server() as other:
         configure(api_key="a-made-up-key", embedding_api_base=other.url)
-        project.load("a.csv", coded())
+        judged(project, coded())
     assert other.embeddings
     assert "a-made-up-key" not in str(other.received)
