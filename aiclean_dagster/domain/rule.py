@@ -57,7 +57,7 @@ class MergeCol(_Step):
 
 
 class Const(_Step):
-    """The value of a field that neither a column nor a caption fills."""
+    """The value of a field that nothing else fills. It counts only in files whose captions or headers print it."""
 
     hint: Literal["CONST"] = "CONST"
     value: str

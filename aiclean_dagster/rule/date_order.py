@@ -27,8 +27,8 @@ _SPELLED = {
     "mdy": r"mm?[-/.]dd?[-/.]yy|月/日/年",
     "ymd": r"yy[-/.]?mm[-/.]?dd",
 }
-# Fewer dates than this fall into sequence by chance.
-_LEAST_IN_SEQUENCE = 4
+# Numbers of different dates in sequence.
+_SHORT_RUN, _LONG_RUN = 4, 7
 # How far the posting date may lie from the transaction date.
 _NEAR = 10 * DAY
 _FIRST_ROWS = 30
@@ -159,11 +159,14 @@ def _year_position(draft: Draft, column: Column, moments: Array, orders: Orders)
 
 
 def _sequence(draft: Draft, column: Column, moments: Array, orders: Orders) -> Orders:
+    """The dates run one way. A short run may be chance, so it counts only if it also keeps them closest."""
+    least = min(_span(moments, order) for order in orders)
     steps = {order: np.diff(_dates(moments, order) // DAY) for order in orders}
     return [
         order
         for order, step in steps.items()
-        if np.count_nonzero(step) + 1 >= _LEAST_IN_SEQUENCE and ((step >= 0).all() or (step <= 0).all())
+        if np.count_nonzero(step) + 1 >= (_SHORT_RUN if _span(moments, order) == least else _LONG_RUN)
+        and ((step >= 0).all() or (step <= 0).all())
     ]
 
 

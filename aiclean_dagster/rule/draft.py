@@ -56,7 +56,9 @@ class Draft:
         self.fields = {field.name: field for field in task.target.fields}
         self.bindings = [one for one in task.bindings if one.column in self.columns and one.field in self.fields]
         self.hints = [hint for hint in task.hints if all(map(self.under, headers_of(hint)))]
-        self.constants = {hint.field: hint.value for hint in self.hints if isinstance(hint, Const)}
+        # Hints are remembered by layout, so a constant must be printed in this very file.
+        offered = (hint for hint in self.hints if isinstance(hint, Const))
+        self.constants = {one.field: one.value for one in offered if folded(one.value) in self.captions + self.headers}
         self.constants |= {constant.field: constant.value for constant in task.constants}
         self.answers: dict[str, Any] = {}
         self.findings: list[Finding] = []

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from aiclean_dagster.domain.sql import literal
 from aiclean_dagster.domain.vocabulary import words
@@ -43,7 +44,7 @@ def read_moments(cells: pa.ChunkedArray) -> Array:
     result = np.zeros(len(cells), MOMENT)
     micros = _read_plain(cells)
     result["ymd"] = result["dmy"] = result["mdy"] = micros
-    result["state"] = (micros != NEVER) * READ
+    result["state"], result["bare"] = (micros != NEVER) * READ, to_numpy(pc.ascii_is_decimal(cells))
     return read_rest(cells, result, _read_any)
 
 

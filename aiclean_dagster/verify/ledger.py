@@ -21,7 +21,8 @@ from aiclean_dagster.verify.misbinding import check_amount_column
 from aiclean_dagster.verify.parties import Pair, ways_by_holder
 from aiclean_dagster.verify.reconcile import reconcile
 from aiclean_dagster.verify.reversals import with_minus
-from aiclean_dagster.verify.signs import from_balance, from_sides, from_signs
+from aiclean_dagster.verify.sides import from_sides
+from aiclean_dagster.verify.signs import from_balance, from_signs
 from aiclean_dagster.verify.stated import stated_figures
 from aiclean_dagster.verify.worded import from_codes, gives_direction
 

@@ -12,7 +12,7 @@ from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.rule.cells import Array, filled, to_numpy
 from aiclean_dagster.rule.converted import Converted, Use
 from aiclean_dagster.rule.draft import Draft
-from aiclean_dagster.rule.fields import convert, convert_way
+from aiclean_dagster.rule.fields import TEXTS, convert, convert_way
 from aiclean_dagster.rule.wording import IN, OUT, UNKNOWN
 
 Pair = tuple[Converted, Converted]
@@ -21,7 +21,8 @@ _ROLES = (Role.SENDER, Role.RECEIVER)
 
 def pairs_in(draft: Draft) -> dict[str, Pair]:
     """The sender's and the receiver's values, for each field that is bound to either."""
-    ways = {name: way for name in draft.fields for way in draft.rivals(name)[:1] if Role.VALUE not in way}
+    names = [field.name for field in draft.fields.values() if field.type in TEXTS]
+    ways = {name: way for name in names for way in draft.rivals(name)[:1] if Role.VALUE not in way}
     return {
         name: (
             _side(draft, draft.fields[name], way.get(Role.SENDER)),

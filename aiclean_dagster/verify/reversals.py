@@ -21,8 +21,9 @@ def with_minus(seen: Evidence, ways: Array, among: Mask) -> Array:
 
 
 def _reverses(seen: Evidence, ways: Array, minus: Mask, plus: Mask) -> bool:
+    """Whether the rows with a minus are the reversals of their side, rather than those without."""
     draft = seen.draft
-    if 2 * minus.sum() < plus.sum() + 1 and plus.any():
+    if 2 * minus.sum() <= plus.sum():
         return True
     if draft.task.decided.minus:
         return draft.task.decided.minus == "reverses"

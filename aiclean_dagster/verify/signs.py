@@ -1,18 +1,16 @@
-"""Direction from the amount itself: from its column, its sign or, failing those, the way the balance moved."""
+"""Direction from the amount itself: from its sign or, failing that, the way the balance moved."""
 
 import numpy as np
 
 from aiclean_dagster.domain.base import say
-from aiclean_dagster.domain.binding import Role
 from aiclean_dagster.domain.decision import Answers
 from aiclean_dagster.domain.rule import PosNeg
 from aiclean_dagster.rule import wording
 from aiclean_dagster.rule.cells import Array, Mask
 from aiclean_dagster.rule.date_order import places
-from aiclean_dagster.rule.wording import IN, OUT, UNKNOWN, WAYS, meaning_within, turned
+from aiclean_dagster.rule.wording import IN, OUT, UNKNOWN, WAYS, turned
 from aiclean_dagster.verify.codes import NAMES
 from aiclean_dagster.verify.evidence import Evidence, lead
-from aiclean_dagster.verify.reversals import with_minus
 
 # So many minuses, far outnumbering the other rows, are not a card's refunds and repayments.
 _MANY = 5
@@ -131,57 +129,4 @@ def _ask_positive(seen: Evidence, examples: Mask, likeliest: str) -> None:
         f"Is {text} in cell {address} money in or money out? Banks differ, and the file does not settle it.",
         f"单元格 {address} 的 {text} 是收入还是支出？各银行的记法不同，文件本身无法判断。",
         [(labels[way * shown], Answers.model_validate({"positive": NAMES[way]})) for way in ways],
-    )
-
-
-def from_sides(seen: Evidence) -> Array:
-    """A column for each side, or Cr and Dr beside the figures."""
-    draft, amounts = seen.draft, seen.amounts
-    sides = np.where(amounts.sides == 0, np.where(amounts.signs == 0, UNKNOWN, amounts.signs), amounts.sides)
-    ways = with_minus(seen, sides.astype(np.int8), amounts.sides != 0)
-    meanings = [meaning_within(column.label) for column in amounts.columns]
-    roles = [IN if binding.role == Role.IN else OUT for binding in amounts.bindings]
-    if not amounts.split:
-        verdict = book_verdict(seen, ways)
-    elif any(meaning and meaning.way != role for meaning, role in zip(meanings, roles, strict=False)):
-        # Bound against its header: only the arithmetic of a bookkeeping word can bear that out.
-        verdict = int(
-            all(m.book for m in meanings if m) and not seen.card and seen.by_balance(ways) == 1 == seen.by_all(ways)
-        )
-    elif any(meaning and not meaning.book for meaning in meanings):
-        verdict = plain_verdict(seen, ways)
-    elif any(meanings):
-        verdict = book_verdict(seen, ways)
-    elif any(column.label for column in amounts.columns):
-        verdict = int(seen.by_all(ways) == 1 or (seen.by_balance(ways) >= 0 and seen.by_descriptions(ways) >= 0))
-    else:
-        verdict = seen.by_all(ways)
-    turn = settle_positive(seen, verdict, (amounts.sides == IN) & (amounts.signs != 0), IN)
-    if turn == -1 and not draft.task.decided.positive and not draft.questions and any(meanings):
-        note_turned(seen)
-    return turned(ways, turn)
-
-
-def plain_verdict(seen: Evidence, ways: Array) -> int:
-    """Plain words stand, unless the balance and the descriptions both say otherwise."""
-    return 0 if seen.by_balance(ways) == -1 and seen.by_descriptions(ways) == -1 else 1
-
-
-def book_verdict(seen: Evidence, ways: Array) -> int:
-    """A debit is money out at a bank, and money in in a company's own books."""
-    balance = seen.by_balance(ways)
-    if balance == 1 or seen.card:
-        return 1
-    descriptions = seen.by_descriptions(ways)
-    if balance == -1:
-        return descriptions or -seen.draft.chinese
-    opposed = descriptions == -1 and seen.count(ways, IN, wording.SPENDING) > 1
-    return 0 if opposed or (seen.says("journal") and descriptions != 1) else 1
-
-
-def note_turned(seen: Evidence) -> None:
-    seen.draft.note(
-        "debit_is_in",
-        "The balance rises with debits, as in a company's own books, so debits are loaded as money in.",
-        "余额随借方增加（企业账簿的记法），因此借方按收入载入。",
     )

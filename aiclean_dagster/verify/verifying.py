@@ -54,9 +54,7 @@ def _verify(draft: Draft) -> Verified:
     done, ledger = ({one.field.name: one for one in infer(draft)}, None) if draft.learned else _convert_all(draft)
     done = {name: done[name] for name in draft.fields if name in done}
     present = {group: _present(draft, group, done) for group in required_groups(draft)}
-    reasons = [(~mask, _reason(group)) for group, mask in present.items()]
-    if ledger and ledger.both_sides is not None:
-        reasons.insert(0, (ledger.both_sides, "money on both sides（收入和支出同时有金额）"))
+    reasons = _reasons(present, ledger)
     dropped = np.logical_or.reduce([np.zeros(draft.height, bool), *(mask for mask, _ in reasons)])
     rows = _rows(draft.task.table.rows, leftovers.extra(draft, done.values()), list(done.values()))
     rows = rows.filter(~dropped) if dropped.any() else rows
@@ -107,7 +105,15 @@ def _present(draft: Draft, group: tuple[Field, ...], done: dict[str, Converted])
     return np.logical_or.reduce(masks) if masks else np.zeros(draft.height, bool)
 
 
-def _reason(group: tuple[Field, ...]) -> str:
+def _reasons(present: dict[tuple[Field, ...], Mask], ledger: Ledger | None) -> list[tuple[Mask, str]]:
+    """The rows to reject, by reason."""
+    reasons = [(~mask, _missing(group)) for group, mask in present.items()]
+    if ledger and ledger.both_sides is not None:
+        reasons.insert(0, (ledger.both_sides, "money on both sides（收入和支出同时有金额）"))
+    return reasons
+
+
+def _missing(group: tuple[Field, ...]) -> str:
     names, labels_ = " or ".join(field.name for field in group), "或".join(field.label for field in group)
     return f"{names} is empty or unreadable（{labels_}为空或无法识别）"
 

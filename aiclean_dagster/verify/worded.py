@@ -11,7 +11,7 @@ from aiclean_dagster.verify.codes import MOST_CODES, Codes, ask_codes, recall
 from aiclean_dagster.verify.evidence import Evidence, lead
 from aiclean_dagster.verify.gates import MOST_ERRORS
 from aiclean_dagster.verify.reversals import with_minus
-from aiclean_dagster.verify.signs import book_verdict, note_turned, plain_verdict
+from aiclean_dagster.verify.sides import book_verdict, note_turned, plain_verdict
 
 
 def gives_direction(seen: Evidence, codes: Codes) -> bool:

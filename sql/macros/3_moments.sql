@@ -5,6 +5,7 @@ CREATE MACRO plain_moment(cell) AS CASE
     WHEN regexp_full_match(cell, '(?:19|20)\d\d[-/]\d\d?[-/]\d\d?(?:[ T](?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6})?)?)?')
     THEN try_cast(cell AS TIMESTAMP)
     WHEN regexp_full_match(cell, '(?:19|20)\d{6} \d\d:\d\d:\d\d') THEN try_strptime(cell, '%Y%m%d %H:%M:%S')
+    WHEN regexp_full_match(cell, '(?:19|20)\d{12}') THEN try_strptime(cell, '%Y%m%d%H%M%S')
 END;
 
 CREATE MACRO time_span(first, last) AS date_diff('second', plain_moment(first), plain_moment(last))::VARCHAR;

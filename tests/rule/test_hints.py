@@ -52,7 +52,8 @@ SHEET = """
 
 def test_a_rewritten_cell_keeps_its_text_and_a_constant_fills_its_field():
     hints = [rule.Trim(field="counterparty_name", characters="#"), rule.Const(field="currency", value="CNY")]
-    result = run(SHEET, hints=hints)
+    assert "currency" not in run(SHEET, hints=hints).rows.column_names
+    result = run("CNY 账户明细" + SHEET, hints=hints)
     assert (result["counterparty_name"], result["currency"]) == (["甲", "乙"], ["CNY", "CNY"])
     assert result.extras[0] == {"对方户名": "#甲"}
 
