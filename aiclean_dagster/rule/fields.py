@@ -9,11 +9,11 @@ from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.rule import TimeSpan
 from aiclean_dagster.domain.sql import literal
 from aiclean_dagster.domain.template import Field, FieldType
-from aiclean_dagster.rule.cells import FAILED, filled, mentions
+from aiclean_dagster.rule.cells import FAILED, NOTED, Array, filled, mentions
 from aiclean_dagster.rule.converted import Converted, Use, retyped, uses_of
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.hints import Feed, compile_hints
-from aiclean_dagster.rule.numbers import Figures
+from aiclean_dagster.rule.numbers import CREDIT, DEBIT, Figures, read_numbers
 from aiclean_dagster.rule.quantities import quantity
 from aiclean_dagster.rule.texts import read_identifiers, read_lost_digits, read_texts
 from aiclean_dagster.rule.times import convert_duration, convert_moment, main_binding
@@ -87,8 +87,17 @@ def _typed(draft: Draft, field: Field, feed: Feed, clock: Binding | None = None)
     if field.type == FieldType.DURATION:
         return convert_duration(draft, field, feed)
     figures, factor = quantity(draft, field, feed)
+    figures = _with_sides(figures, draft.read(read_numbers, feed.source)["flags"])
     field, values = typed_figures(field, figures)
     return Converted(field, values, uses_of(feed, draft.height, figures.state), factor=factor, figures=figures)
+
+
+def _with_sides(figures: Figures, flags: Array) -> Figures:
+    """A balance of 50.00 Dr is owed, so it is negative. Such a cell keeps its text."""
+    if not (sided := (flags & (CREDIT | DEBIT) > 0) & figures.known).any():
+        return figures
+    figures.state[sided] = NOTED
+    return figures._replace(units=np.where(flags & DEBIT, -figures.units, figures.units))
 
 
 def typed_figures(field: Field, figures: Figures) -> tuple[Field, pa.Array]:

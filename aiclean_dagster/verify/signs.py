@@ -25,6 +25,9 @@ def from_signs(seen: Evidence) -> Array:
 
 def _sign_verdict(seen: Evidence, signs: Array) -> int:
     verdict = seen.by_all(signs)
+    if not verdict and seen.card and seen.draft.chinese and not seen.described.any():
+        # Chinese cards print spending as positive, with few exceptions.
+        return OUT if signs.sum() > 0 else 0
     if verdict == IN or seen.card or seen.by_balance(signs) or seen.by_totals(signs):
         return verdict
     if verdict == OUT:

@@ -90,6 +90,11 @@ def test_each_currency_has_its_own_balance_and_blank_balances_are_bridged():
     assert result.verdict.proven and not result.codes
 
 
+def test_a_balance_marked_dr_is_overdrawn():
+    result = run("交易日期|支出|余额\n2024-03-01|1.00|5.00 Cr\n2024-03-02|8.00|3.00 Dr")
+    assert result["balance"] == ["5.00", "-3.00"] and result.verdict.proven
+
+
 def test_printed_totals_and_counts_are_checked():
     assert not run(statement(ROWS, "合计|920.00|420.00", above="共5笔记录")).codes
     assert run(statement(ROWS, "合计|920.00|421.00", above="共6笔记录")).codes == ["total_mismatch", "count_mismatch"]
