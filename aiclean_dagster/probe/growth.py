@@ -69,7 +69,8 @@ def _figures_continue(header: list[Line], line: Line, profile: Profile) -> bool:
     stub = [text for col, text in line.cells.items() if col in profile.text_cols]
     stubless = all(wording.says("column_numbers", text) for text in stub)
     if lines.lists_periods(line, line.figures) and len({line.cells[col] for col in line.figures}) > 1:
-        return stubless or not complete or (all(map(wording.is_label, stub)) and not profile.dated)
+        names_stub = line.first not in labelled_cols(header) and all(map(wording.is_label, stub))
+        return stubless or not complete or names_stub
     if complete:
         return stubless and lines.counts_up(line)
     return stubless or lines.label_share(line) > 0.5

@@ -125,28 +125,37 @@ def lists_periods(line: Line, cols: Sequence[int]) -> bool:
 
 
 def may_head(line: Line, below: Line | None) -> bool:
-    """Whether a row that has figures may be a header even so: of years, of column numbers, or with a stray one."""
+    """Whether a row that has figures may be a header even so, judged against the next row that has figures."""
     if lists_units(line):
         return True
     if below is None:
-        return len(line.figures) > 2 and lists_periods(line, line.figures) and Kind.DATE not in line.kinds.values()
-    if lists_periods(line, line.figures) or counts_up(line):
-        shared = [col for col in line.figures if col in below.cells]
-        alike = sum(wording.is_period(below.cells[col]) or below.kinds[col] is Kind.DATE for col in shared)
-        if alike * 2 < len(shared) and not counts_up(below) and line.figures != [line.first]:
-            return True
-    if (
-        _ascends(line)
-        and not _ascends(below)
-        and (line.first > below.first or wording.is_label(line.cells[line.first]))
-    ):
-        return line.figures[0] > below.first
+        return False
+    return _is_series(line, below) or _is_scale(line, below) or _has_stray_figure(line, below)
+
+
+def _is_series(line: Line, below: Line) -> bool:
+    """Years or column numbers, over figures that are neither."""
+    if line.figures == [line.first] or not (lists_periods(line, line.figures) or counts_up(line)):
+        return False
+    shared = [col for col in line.figures if col in below.cells]
+    alike = sum(lists_periods(below, [col]) for col in shared)
+    # 甲 heads a row of column numbers, unless 乙 heads the next row.
+    lettered = wording.says("column_numbers", below.cells[below.first])
+    return alike * 2 < len(shared) and not counts_up(below) and not lettered
+
+
+def _is_scale(line: Line, below: Line) -> bool:
+    """Percentiles or bands: rising whole numbers beside a stub that is blank or a header word."""
+    stubbed = line.first > below.first or (line.first in line.words and wording.is_label(line.cells[line.first]))
+    return stubbed and _ascends(line) and not _ascends(below)
+
+
+def _has_stray_figure(line: Line, below: Line) -> bool:
     over = sum(col in below.figures for col in line.words)
     return below.at == line.at + 1 and over > len(line.figures) and label_share(line) >= 0.5 and not is_caption(line)
 
 
 def _ascends(line: Line) -> bool:
-    """Whether its figures are rising whole numbers, as the percentiles or bands of a header are."""
     texts = [line.cells[col].rstrip("%") for col in line.figures]
     whole = len(texts) > 2 and all(text.isdecimal() and len(text) < 6 for text in texts)
     return whole and all(int(a) < int(b) for a, b in pairwise(texts))

@@ -20,7 +20,7 @@ class Owned(NamedTuple):
 
     cells: pa.Table
     row_nos: NDArray[np.int32]
-    span_of: NDArray[np.intp]
+    span_of: NDArray[np.int16]
     spans: tuple[Span, ...]
 
     def having(self, role: RowRole) -> NDArray[np.bool_]:
@@ -34,7 +34,7 @@ class Owned(NamedTuple):
         rows = np.flatnonzero(mask)
         if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
             return self.cells.slice(rows[0], len(rows))
-        return self.cells.take(rows)
+        return self.cells.filter(mask)
 
 
 def members(span: Span, row_nos: NDArray[np.integer]) -> slice | NDArray[np.intp]:
@@ -60,7 +60,7 @@ def owned_by(grid: Grid, block: Block) -> Owned:
             filled |= column.is_valid().to_numpy()
         cells = cells.filter(filled)
     row_nos = cells.column(0).to_numpy()
-    span_of = np.full(len(row_nos), -1)
+    span_of = np.full(len(row_nos), -1, np.int16)
     for index, span in enumerate(block.spans):
         span_of[members(span, row_nos)] = index
     return Owned(cells, row_nos, span_of, block.spans)
@@ -81,6 +81,9 @@ def set_aside(owned: Owned) -> pa.Table:
 
 
 def trimmed(rows: pa.Table) -> tuple[pa.Table, bool]:
-    """The rows with no white space around their values, and whether there was any."""
-    columns = [pc.utf8_trim_whitespace(column) for column in rows.columns[1:]]
-    return pa.table([rows.column(0), *columns], schema=rows.schema), columns != rows.columns[1:]
+    """The rows with no white space around their values, and whether there was any. Clean columns are not copied."""
+    columns, padded = rows.columns, False
+    for index, column in enumerate(columns[1:], 1):
+        if (tidy := pc.utf8_trim_whitespace(column)) != column:
+            columns[index], padded = tidy, True
+    return pa.table(columns, schema=rows.schema) if padded else rows, padded

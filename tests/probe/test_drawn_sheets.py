@@ -5,7 +5,7 @@ from tests.probe.accounting import assert_accounted_for
 from tests.probe.drawn import LETTERS, drawn_sheets
 
 
-@pytest.mark.parametrize("sheet", drawn_sheets(), ids=lambda sheet: sheet.name)
+@pytest.mark.parametrize("sheet", list(drawn_sheets()), ids=lambda sheet: sheet.name)
 def test_every_row_gets_its_role_and_every_column_its_label(sheet):
     blocks = probe(sheet.grid)
     roles = {
