@@ -3,7 +3,10 @@
 import os
 import signal
 import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -31,6 +34,18 @@ def _listen(host: str, port: int, option: str) -> socket.socket:
         ) from None
 
 
+@contextmanager
+def _on_signals(stop: Callable[[], object]) -> Iterator[None]:
+    """uvicorn raises a signal again once it has stopped, which by default would leave Dagster running."""
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
 @app.command()
 def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, help="Of the web page.")] = 8000,
@@ -52,13 +67,8 @@ def serve(
         config = uvicorn.Config(create_app(home, dagster_url), log_level="warning", timeout_graceful_shutdown=5)
         server = uvicorn.Server(config)
 
-        def stop(*_: object) -> None:
-            server.should_exit = True
-
-        # uvicorn raises a signal again once it has stopped, which by default would leave Dagster running.
-        for name in {"SIGINT", "SIGTERM", "SIGHUP"}.intersection(dir(signal)):
-            signal.signal(getattr(signal, name), stop)
-        with serving.dagster_services(home, dagster_port, on_exit=stop):
+        stop = partial(setattr, server, "should_exit", True)
+        with _on_signals(stop), serving.dagster_services(home, dagster_port, on_exit=stop):
             typer.echo(f"The page:  http://{f'[{host}]' if ':' in host else host}:{port}\nDagster:   {dagster_url}")
             server.run([listener])
 

@@ -13,12 +13,20 @@ from aiclean_dagster.store import sheets
 from aiclean_dagster.store.home import Home
 
 SHEETS, TREE = dg.AssetKey("sheets"), dg.AssetKey("govern_tree")
+_FAILURES_SHOWN = 50
 
 
 def of_sheet(told: SheetDigest) -> dg.AssetMaterialization | dg.AssetObservation:
     """A failed sheet is only observed, so that its partition has the reason and still shows as failed."""
     kind = dg.AssetObservation if told.status == JobStatus.FAIL else dg.AssetMaterialization
     return kind(SHEETS, partition=str(told.sheet.id), metadata=told.facts(), tags={DATA_VERSION_TAG: told.stamp})
+
+
+def failure_text(failed: Sequence[SheetDigest], total: int) -> str:
+    """For the run's log and a CI job's output."""
+    shown = [(one.sheet.id, one.facts()) for one in failed[:_FAILURES_SHOWN]]
+    lines = [f"sheet {sheet_id}, {facts.get('file')}: {facts.get('reason')}\n" for sheet_id, facts in shown]
+    return "".join([f"Failed sheets ({len(failed)} of {total}):\n", *lines]) if failed else ""
 
 
 def unreported(instance: dg.DagsterInstance, stamps: dict[int, str]) -> list[int]:

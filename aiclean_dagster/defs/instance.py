@@ -66,5 +66,6 @@ def dagster_home(home: Home) -> Path:
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
+    """The home must be the environment's: Dagster builds the storage from that, here and in every other process."""
     ref = InstanceRef.from_dir(str(dagster_home(home)), overrides={"compute_logs": _NO_CAPTURE})
     return dg.DagsterInstance.from_ref(ref)

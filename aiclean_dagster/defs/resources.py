@@ -1,5 +1,6 @@
 """What lasts as long as a run: the home, and the batches that the ops take through their steps."""
 
+import re
 from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import lru_cache
@@ -20,8 +21,6 @@ from aiclean_dagster.store.home import Home
 BATCH_TAG = "aiclean/batch"
 # Set by a caller that runs the job in its own process, and has begun the shift itself.
 handed: ContextVar[Shift | None] = ContextVar("handed", default=None)
-
-
 _home_for = lru_cache(maxsize=1)(Home)
 
 
@@ -56,7 +55,7 @@ def shift_resource(context: dg.InitResourceContext) -> Iterator[Shift]:
 
 
 def _sheets_to_do(home: Home, instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[int]:
-    asked = set(map(int, tagged_keys(instance, run)))
+    asked = set(tagged_sheets(instance, run))
     if BATCH_TAG in run.tags:
         with home.read() as db:
             asked.update(sheets.touched_by(db, int(run.tags[BATCH_TAG])))
@@ -65,17 +64,16 @@ def _sheets_to_do(home: Home, instance: dg.DagsterInstance, run: dg.DagsterRun) 
     return shift.left_over(home, sorted(asked)) if resumed else sorted(asked)
 
 
-def tagged_keys(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[str]:
-    """The partitions that the run was launched for. Dagster would take a reversed range as an empty one."""
-    if PARTITION_NAME_TAG in run.tags:
-        return [run.tags[PARTITION_NAME_TAG]]
-    if RANGE_START not in run.tags:
+def tagged_sheets(instance: dg.DagsterInstance, run: dg.DagsterRun) -> list[int]:
+    """The sheets that the run was launched for. Dagster would take a reversed range as an empty one."""
+    first, last = (run.tags.get(tag, run.tags.get(PARTITION_NAME_TAG)) for tag in (RANGE_START, RANGE_END))
+    if first is None or last is None:
         return []
     keys = list(instance.get_dynamic_partitions(partitions.SHEET))
-    first, last = run.tags[RANGE_START], run.tags[RANGE_END]
     if not (found := keys[keys.index(first) : keys.index(last) + 1]):
         raise dg.Failure(f"Sheet {first} was registered after sheet {last}. Give the range as {last}...{first}.")
-    return found
+    # The UI lets people add partitions of any name.
+    return [int(key) for key in found if re.fullmatch(r"[0-9]{1,9}", key)]
 
 
 ALL = {"home": home_resource, "shift": shift_resource}

@@ -8,7 +8,7 @@ from dagster._core.events import AssetMaterializationPlannedData
 
 from aiclean_dagster.defs import checks, events, partitions
 from aiclean_dagster.defs.events import SHEETS
-from aiclean_dagster.defs.resources import tagged_keys
+from aiclean_dagster.defs.resources import tagged_sheets
 from aiclean_dagster.domain.status import JobStatus
 from aiclean_dagster.pipeline import digest
 from aiclean_dagster.pipeline.batch import STEPS
@@ -43,8 +43,8 @@ def _step(name: str) -> dg.OpDefinition:
 
 def _plan(context: dg.OpExecutionContext, sheet_ids: Sequence[int]) -> None:
     """Dagster shows a partition as failed only if the failed run planned it, and it plans only the tagged range."""
-    for key in set(map(str, sheet_ids)).difference(tagged_keys(context.instance, context.run)):
-        planned = AssetMaterializationPlannedData(SHEETS, partition=key)
+    for sheet_id in set(sheet_ids).difference(tagged_sheets(context.instance, context.run)):
+        planned = AssetMaterializationPlannedData(SHEETS, partition=str(sheet_id))
         event = dg.DagsterEvent.build_asset_materialization_planned_event(context.job_name, "sheets.record", planned)
         context.instance.report_dagster_event(event, context.run.run_id)
 
@@ -60,19 +60,19 @@ def record(context: dg.OpExecutionContext) -> Iterator[Any]:
     """An `Output` would mark the whole range as done, so each sheet is reported by itself instead."""
     shift: Shift = context.resources.shift
     shift.through(STEPS[-1])
-    worked = shift.sheet_ids()
-    told = digest.of_sheets(shift.home, sorted({*worked, *map(int, tagged_keys(context.instance, context.run))}))
+    told = digest.of_sheets(shift.home, sorted({*shift.sheet_ids(), *tagged_sheets(context.instance, context.run)}))
     yield from (events.of_sheet(one) for one in told if one.finished)
     cases = [batch.case for batch in shift.sound]
     partitions.register(shift.home, context.instance, [], cases)
     for case in cases:
         yield from events.of_case(shift.home, case, [one.sheet.id for one in told if one.sheet.case_id == case])
     yield from checks.after_run(shift.home, cases)
-    failed = [one.sheet.id for one in told if one.status == JobStatus.FAIL]
+    if held := [one.sheet.id for one in told if not one.sheet.batch_id]:
+        context.log.warning(f"The AI side is off, so {len(held)} sheets still wait. `aiclean ai on` turns it on.")
+    failed = [one for one in told if one.status == JobStatus.FAIL]
     if failed or shift.errors:
-        _plan(context, failed + [one.sheet.id for one in told if not one.finished])
-        named = f"Failed sheets ({len(failed)} of {len(told)}): {', '.join(map(str, failed[:50]))}. " * bool(failed)
-        raise dg.Failure(named + shift.breakages(), allow_retries=False)
+        _plan(context, [one.sheet.id for one in told if one.status == JobStatus.FAIL or not one.finished])
+        raise dg.Failure(events.failure_text(failed, len(told)) + shift.breakages(), allow_retries=False)
 
 
 @dg.graph_asset(

@@ -58,8 +58,8 @@ def table_assets(templates: Sequence[Template]) -> dg.AssetsDefinition:
             told = digest.of_sheets(home, sheet_ids)
             yield from (events.of_sheet(one) for one in told if one.finished)
             states = {table.name: events.table_metadata(table) for table in lineage.states(home, case, names)}
-        if stuck := [one.sheet.id for one in told if not one.finished or one.status == JobStatus.FAIL]:
-            raise dg.Failure(f"These sheets were not loaded again: {stuck[:50]}. {begun.breakages()}")
+        if (failed := [one for one in told if one.status == JobStatus.FAIL]) or begun.errors:
+            raise dg.Failure(events.failure_text(failed, len(told)) + begun.breakages())
         for name in names:
             yield dg.MaterializeResult(asset_key=name, metadata=states.get(name, {"dagster/row_count": 0}))
 
