@@ -63,9 +63,8 @@ def _may_title(line: Line) -> bool:
     if wording.says("attachment", text) or (len(text) < 16 and unit_in_caption(text) and text[0] in "(（单"):
         return False
     named = lines.has_colon(text) and (text.endswith((":", "：")) or wording.is_label(re.split("[:：]", text)[0]))
-    return (
-        not named and not (len(line.cells) > 1 and lines.alternates(line)) and not wording.is_note(text.strip("-=* "))
-    )
+    paired = len(line.cells) > 1 and lines.alternates(line)
+    return not (named or paired or wording.is_note(text.strip("-=* ")))
 
 
 def _stacked(pair: Sequence[Line]) -> list[tuple[str, str]]:

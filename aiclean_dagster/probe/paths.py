@@ -51,7 +51,7 @@ def _spans(
         return spans | {firsts[0]: group for firsts, group in zip(centred, groups, strict=True)}
     for first in loose:
         is_stub = first == cols[0] and (first not in beneath or (first in profile.text_cols and profile.figure_cols))
-        if is_stub or (first not in beneath and (first not in profile.figure_cols or profile.date_col is not None)):
+        if is_stub or (first not in beneath and (first not in profile.figure_cols or profile.dated)):
             continue
         for col in cols[cols.index(first) + 1 :]:
             if col in line.cells or col in edges or col not in beneath:
@@ -76,8 +76,8 @@ def _path(levels: list[tuple[str, bool]]) -> tuple[str, ...]:
         if path and text == path[-1]:
             continue
         apart = bool(unit_named(text)) or wording.is_period(text) or not any(map(str.isalpha, text))
-        chinese = wording.HAN.search(text) is not None
-        if joinable and not apart and not shared and chinese == (wording.HAN.search(path[-1]) is not None):
+        chinese = wording.is_chinese(text)
+        if joinable and not apart and not shared and chinese == wording.is_chinese(path[-1]):
             path[-1] += text if chinese else " " + text
         else:
             path.append(text)

@@ -73,8 +73,9 @@ def enumerator(text: str) -> str:
 
 @_remembered
 def is_period(text: str) -> bool:
-    bare = _BRACKETED.sub("", fold(text)).rstrip(" *")
-    return any(_pattern("period").fullmatch(re.sub(r"(?<=\d) ?[pre]$", "", part)) for part in (bare, *bare.split()[:1]))
+    """Whether the text names a year, a quarter, a month or a day, and nothing else but a footnote mark."""
+    bare = re.sub(r"(?<=\d) ?[pre]$", "", _BRACKETED.sub("", fold(text)).rstrip(" *"))
+    return any(_pattern("period").fullmatch(part) for part in _languages(bare))
 
 
 @_remembered

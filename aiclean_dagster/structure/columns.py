@@ -1,6 +1,6 @@
 """A block's columns before any reshaping, and the unit of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
@@ -20,7 +20,7 @@ def source_columns(grid: Grid, block: Block, rows: pa.Table) -> list[Column]:
     columns = [_column(grid, block, name, label) for name, label in labels.items()]
     columns += [_column(grid, block, name, "", aside=True) for name in margins if name != SECTION]
     if SECTION in rows.column_names:
-        label = "Section" if "".join(labels.values()).isascii() else "分组"
+        label = "分组" if is_chinese(labels.values()) else "Section"
         columns.append(Column(name=SECTION, label=label, source_cols=(), aside=block.dated))
     return columns
 
@@ -38,6 +38,11 @@ def with_caption_unit(columns: Sequence[Column], block: Block, rows: pa.Table) -
     else:
         covered = measures if len(measures) == 1 and not names_money(measures[0].label) else []
     return tuple(c.model_copy(update={"unit": block.unit}) if c in covered else c for c in columns)
+
+
+def is_chinese(labels: Iterable[str]) -> bool:
+    """Whether a column that is added to these should be labelled in Chinese."""
+    return any("\u4e00" <= char <= "\u9fff" for label in labels for char in label)
 
 
 def _column(grid: Grid, block: Block, name: str, label: str, aside: bool = False) -> Column:

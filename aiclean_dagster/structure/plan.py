@@ -12,6 +12,7 @@ from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.operations import CoalesceCols, UnitScale, Unpivot
 from aiclean_dagster.domain.units import is_currency, names_other_measure, unit_in_caption, unit_in_label, unit_named
 from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.structure.columns import SECTION, is_chinese
 
 _FEWEST_PERIODS = 3
 _MOST_UNITS = 200
@@ -36,30 +37,27 @@ def unit_scale(block: Block, columns: Sequence[Column], rows: pa.Table) -> UnitS
     """A column of units, or sections that each state one, all of one currency and not all its base unit."""
     measures = {f"c{header.col}" for header in block.headers if header.content in (Content.MEASURE, Content.ROW_TOTAL)}
     amounts = tuple(c.name for c in columns if c.name in measures and not c.unit and not names_other_measure(c.label))
-    for column in columns:
-        if amounts and (column.name == "section" or re.search(words("probe")["patterns"]["unit_column"], column.label)):
-            units = _units_in(rows[column.name], unit_in_caption if column.name == "section" else unit_named)
-            bases = {unit.base for unit in units.values()}
-            powers = {text: unit.factor.adjusted() for text, unit in units.items()}
-            if (
-                len(bases) == 1
-                and is_currency(next(iter(units.values())))
-                and min(powers.values()) >= 0 < max(powers.values())
-            ):
-                return UnitScale(columns=amounts, by=column.name, powers=powers, base=bases.pop())
+    for column in columns if amounts else ():
+        if column.name == SECTION or _says("unit_column", column.label):
+            units = _units_in(rows[column.name], unit_in_caption if column.name == SECTION else unit_named)
+            if _are_multiples(list(units.values())):
+                powers = {text: unit.factor.adjusted() for text, unit in units.items()}
+                return UnitScale(columns=amounts, by=column.name, powers=powers, base=next(iter(units.values())).base)
     return None
 
 
 def unpivot(block: Block) -> Unpivot | None:
-    """Periods across the top, each once, and no other measure beside them but the row's total."""
+    """Like periods across the top, each once, and no other measure beside them but the row's total."""
     periods = _period_columns(block.headers)
-    if len(periods) < _FEWEST_PERIODS or len(set(periods.values())) < len(periods):
-        return None
     wide = [header for header in block.headers if header.col in periods]
     others = [header for header in block.headers if header.col not in periods]
-    if len({_measure_of(header) for header in wide}) > 1 or any(header.content is Content.MEASURE for header in others):
+    if len(periods) < _FEWEST_PERIODS or len(set(periods.values())) < len(periods) or not others:
         return None
-    if any(header.content in (Content.TEXT, Content.DATE) for header in wide) or not others:
+    # A quarter among months is their subtotal.
+    sorts = {(_measure_of(h), unit_in_label(h.label), _says("quarter", periods[h.col])) for h in wide}
+    if len(sorts) > 1 or any(header.content is Content.MEASURE for header in others):
+        return None
+    if any(header.content in (Content.TEXT, Content.DATE) for header in wide):
         return None
     return Unpivot(periods={f"c{col}": period for col, period in periods.items()})
 
@@ -92,7 +90,7 @@ def after_unpivoting(columns: Sequence[Column], operation: Unpivot, block: Block
     totals = {f"c{header.col}" for header in block.headers if header.content is Content.ROW_TOTAL}
     kept = [c.model_copy(update={"aside": True}) if c.name in totals else c for c in columns if c not in wide]
     measure = "/".join(_measure_of(next(header for header in block.headers if f"c{header.col}" == wide[0].name)))
-    chinese = not "".join(column.label for column in columns).replace("–", "").isascii()
+    chinese = is_chinese(column.label for column in columns)
     value = Column(
         name="value",
         label=measure or ("数值" if chinese else "Value"),
@@ -101,6 +99,15 @@ def after_unpivoting(columns: Sequence[Column], operation: Unpivot, block: Block
         numeric=all(column.numeric for column in wide),
     )
     return [*kept, Column(name="period", label="期间" if chinese else "Period", source_cols=()), value]
+
+
+def _says(pattern: str, text: str) -> bool:
+    return re.search(words("probe")["patterns"][pattern], text) is not None
+
+
+def _are_multiples(units: list[Unit]) -> bool:
+    factors = [unit.factor for unit in units]
+    return len({unit.base for unit in units}) == 1 and is_currency(units[0]) and min(factors) >= 1 and max(factors) > 1
 
 
 def _take_turns(rows: pa.Table, columns: Sequence[str]) -> bool:
@@ -118,7 +125,7 @@ def _units_in(column: pa.ChunkedArray, reader: Callable[[str], Unit | None]) -> 
 def _period_columns(headers: Sequence[Header]) -> dict[int, str]:
     """Each period column's period. Columns headed 1, 2, 3 count when the stub's header says of what."""
     found = {h.col: "/".join(h.period) for h in headers if h.period and h.content is not Content.ROW_TOTAL}
-    if not found and headers and re.search(words("probe")["patterns"]["period_stub"], headers[0].label):
+    if not found and headers and _says("period_stub", headers[0].label):
         return {header.col: header.label for header in headers if header.label.isdecimal()}
     return found
 
@@ -128,4 +135,4 @@ def _measure_of(header: Header) -> tuple[str, ...]:
 
 
 def _printed(label: str) -> str:
-    return f"{label} as printed" if label.isascii() else f"{label}原值"
+    return f"{label}原值" if is_chinese([label]) else f"{label} as printed"
