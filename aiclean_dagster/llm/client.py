@@ -46,9 +46,9 @@ class Meter:
 
 
 def estimate(messages: Messages) -> int:
-    """Tokens, on the high side for the tokenizers of current chat models, without loading any of them."""
+    """Tokens, meant to err on the high side. The model's own tokenizer is not at hand."""
     pieces = [piece for message in messages for piece in _PIECES.findall(message["content"])]
-    return math.ceil(sum(1 if piece.isascii() else 1.5 for piece in pieces)) + _MESSAGE_TOKENS * len(messages)
+    return math.ceil(sum(1.1 if piece.isascii() else 2 for piece in pieces)) + _MESSAGE_TOKENS * len(messages)
 
 
 class Client:

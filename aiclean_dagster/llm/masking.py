@@ -84,7 +84,7 @@ def _joined(pieces: Iterable[tuple[str, bool]]) -> str:
 @lru_cache(maxsize=4096)
 def _pieces(text: str) -> list[tuple[str, bool]]:
     """The text in pieces, each with whether it is a known word."""
-    pieces = []
+    pieces: list[tuple[str, bool]] = []
     for token in (token for part in _CAMEL.split(text) for token in _TOKENS.findall(part)):
         pieces += _chinese(token) if _kind(token[0]) == "某" else [(token, _is_known(token))]
     return pieces

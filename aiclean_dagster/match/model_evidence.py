@@ -95,7 +95,7 @@ class Evidence:
     def _spelled_out(self, column: Column) -> str:
         """What a code such as DFHM stands for, if the template and the values leave it one meaning."""
         spellings = _spellings(column.label) if not self._claims(column.label) else []
-        meanings = {}
+        meanings: dict[tuple[str, Role], str] = {}
         for label in spellings:
             claims = self._claims(label)
             possible = (

@@ -100,14 +100,15 @@ def _starter(case: Case, path: Path) -> Callable[[], Work]:
 
 def _result(case: Case, without: Work, work: Work) -> Result:
     job, said = work.job, work.advice and work.advice.first
-    template_right = columns_right = False if job.model else None
+    template_right: bool | None = False if job.model else None
+    columns_right = template_right
     if said:
         template_right = said.template == case.template
         columns_right = template_right and _essence(placed(work.table(), said.bindings)) == _expected(case)
     failure = next((finding.text.en for finding in job.findings if finding.code == "model_failed"), None)
-    outcomes = _outcome(case, without.job), _outcome(case, job)
+    before, after = _outcome(case, without.job), _outcome(case, job)
     usage = job.llm_calls, job.llm_tokens, job.llm_cost, job.llm_seconds
-    return Result(case.name, case.template, *outcomes, template_right, columns_right, failure, *usage)
+    return Result(case.name, case.template, before, after, template_right, columns_right, failure, *usage)
 
 
 def _outcome(case: Case, job: Job) -> Outcome:

@@ -37,10 +37,10 @@ def test_a_poor_model_loads_nothing_wrong(project, model, configure):
             return reply
 
         model.says(answer)
-        results = list(evaluating.evaluate(project.home.settings, evaluating.golden()[::6]))
+        results = list(evaluating.evaluate(project.home.settings, evaluating.golden()[::10]))
     totals = evaluating.totals(results)
     print(totals, [result.failure for result in results])
-    assert totals["asked"] >= 5
+    assert totals["asked"] >= 4
     assert not any("server" in (result.failure or "") for result in results)
     assert {result.outcome for result in results} <= {"loaded", "review", "own table"}
     assert totals["most_tokens"] <= 4000

@@ -94,7 +94,7 @@ def test_nor_does_it_come_back_through_the_templates_that_it_taught(project, mod
             templates.save(db, Template(name=f"own_{one.id}", label=one.label, category=planted[:2], fields=one.fields))
     configure(embedding_model="openai/vectors")
     model.says({"template": 0})
-    judged(project, stock_list())
+    judged(project, [["温度", "湿度"], [20.5, 41], [21.5, 47]])
     assert "an earlier table" in str(model.chats)
     assert_nothing_sent(model, *planted, "fu_jin")
 

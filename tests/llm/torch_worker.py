@@ -9,16 +9,20 @@ import sys
 import torch
 from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
+OPENING = '{"template":'
+# Room for any right answer here. A rambling one takes minutes on a CPU.
+MOST_TOKENS = 100
+
 
 def chat(model, tokenizer, request):
-    prompt = tokenizer.apply_chat_template(
-        request["messages"], add_generation_prompt=True, return_tensors="pt", return_dict=True
-    )
-    size = prompt["input_ids"].shape[1]
-    reply = model.generate(**prompt, max_new_tokens=request["max_tokens"], do_sample=False)[0, size:]
+    """A rough JSON mode: the reply is begun for the model, and ends at the first closing brace."""
+    text = tokenizer.apply_chat_template(request["messages"], add_generation_prompt=True, tokenize=False)
+    prompt = tokenizer(text + OPENING, return_tensors="pt")
+    size, limits = prompt["input_ids"].shape[1], {"max_new_tokens": MOST_TOKENS, "stop_strings": ["}"]}
+    reply = model.generate(**prompt, **limits, tokenizer=tokenizer, do_sample=False)[0, size:]
     return {
-        "text": tokenizer.decode(reply, skip_special_tokens=True),
-        "finish_reason": "length" if len(reply) == request["max_tokens"] else "stop",
+        "text": OPENING + tokenizer.decode(reply, skip_special_tokens=True),
+        "finish_reason": "length" if len(reply) == MOST_TOKENS else "stop",
         "tokens": size + len(reply),
     }
 
