@@ -95,7 +95,7 @@ def _is_form(area: Area, head: Head, start: int) -> bool:
     fitting = sum(profile.fits(line) and not area.cued[line.at] for line in below)
     if fitting * 3 < len(below) and lines.label_share(main) < 0.5:
         return True
-    if fitting < 2 and profile.date_col is None:
+    if fitting < 2 and not (profile.dated and len(profile.cols) > 2):
         above = _wide(area.lines(max(0, min(start, head.top - 4)), head.top)[-4:])
         return lines.is_wordy(main) or lines.is_form([*above, main, *below])
     return lines.is_form([main, *below])

@@ -9,7 +9,7 @@ from aiclean_dagster.domain.units import unit_named
 from aiclean_dagster.domain.vocabulary import words
 
 HAN = re.compile(r"[\u4e00-\u9fff]")
-_SPACE_BY_HAN = re.compile(r"(?<=[\u4e00-\u9fff:]) (?=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]) (?=[^a-z])")
+_SPACE_BY_HAN = re.compile(r"(?<=[\u4e00-\u9fff:\d]) (?=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]) (?=[^a-z])")
 _BRACKETED = re.compile(r"[(\[【][^()\[\]【】]*[)\]】]")
 _TRADITIONAL = str.maketrans(
     "計總額餘結轉頁號碼稱時間幣帳賬戶類數價註備說單項區門續錄無據來筆貸對員",
