@@ -31,6 +31,7 @@ def test_a_question_is_answered_once_and_the_next_statement_loads_and_is_reverte
     page.get_by_role("link", name="Answer 1 question").click()
     expect(page.get_by_role("heading", level=2).first).to_contain_text("03/04")
     expect(page.get_by_role("button", name="Approve")).to_be_disabled()
+    expect(page.locator(".after")).to_be_hidden()
     page.get_by_role("radio", name=re.compile("April")).check()
     expect(page.get_by_role("status")).to_contain_text("2 rows would load")
     expect(page.get_by_label("Cleaned").last).to_contain_text("2024-04-03")

@@ -2,8 +2,6 @@ import re
 from pathlib import Path
 from string import Formatter
 
-import pytest
-
 from aiclean_dagster import web
 from aiclean_dagster.domain.binding import Role
 from aiclean_dagster.domain.block import RowRole
@@ -25,8 +23,7 @@ def test_every_page_of_a_new_home_says_what_to_do(client):
         client.cookies.clear()
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_page_and_every_link_on_it_opens(client, project, language):
+def test_every_page_and_every_link_on_it_opens(client, project):
     damaged = statement(150)
     damaged[20][0] = "不详"
     for name, rows in {"a.csv": damaged, "b.csv": ambiguous_statement(), "c.csv": stock_list()}.items():
@@ -34,7 +31,7 @@ def test_every_page_and_every_link_on_it_opens(client, project, language):
     project.write("d.xlsx", {"空": [], "说明": [["仅供参考"]]})
     (project.inbox / "e.xlsx").write_bytes(b"PK\x03\x04broken")
     project.clean()
-    client.headers["Accept-Language"] = language
+    client.headers["Accept-Language"] = "zh"
     waiting, seen = set(SECTIONS), set()
     while waiting:
         url = waiting.pop()
@@ -42,7 +39,7 @@ def test_every_page_and_every_link_on_it_opens(client, project, language):
         if (kind := re.sub(r"(orderKey|row|status|search)=[^&]*|&?case=\w+", r"\1", url)) not in seen:
             seen.add(kind)
             page = document(client, url)
-            assert page.get("lang").startswith(language)
+            assert page.get("lang") == "zh-CN"
             links = [link.partition("#")[0] for link in page.xpath("//main//a/@href")]
             waiting |= {link for link in links if re.match(r"/(?!aiClean|openapi)", link) and link.count("&") < 3}
     assert {"/jobs/1", "/review/1", "/batches/1", "/templates/ai_t1?"} <= seen

@@ -44,6 +44,13 @@ def test_an_answer_goes_to_the_ticked_sheets_and_to_no_other(client, project):
     assert client.get("/review").url.path == f"/review/{left.id}"
 
 
+def test_an_answer_about_the_header_takes_each_sheets_own_range(client, project):
+    rows = [["苹果", "东仓"], ["香蕉", "西仓"], ["橙子", "东仓"], ["葡萄", "西仓"], ["柚子", "东仓"], ["李子", "西仓"]]
+    short, long = project.load("a.csv", rows[:4]), project.load("b.csv", rows)
+    assert short.question.code == "header_or_data"
+    assert [job["rows_loaded"] for job in apply(client, short, [long.id], option=2)] == [4, 6]
+
+
 def test_an_answer_is_not_given_to_a_job_that_did_not_ask(client, project):
     asks, loaded = project.load("a.csv", ambiguous_statement()), project.load("b.csv", statement())
     reply = client.post("/aiClean/apply", params={"jobId": asks.id, "also": loaded.id}, json={"option": 1})
