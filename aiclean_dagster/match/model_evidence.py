@@ -7,30 +7,29 @@ for, or what its values prove. The ordinary score must then reach the same templ
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice, product
 from typing import NamedTuple
 
 from aiclean_dagster.domain.base import Text, say
 from aiclean_dagster.domain.binding import Binding, Role
 from aiclean_dagster.domain.layout import Column, FlatTable
+from aiclean_dagster.domain.names import simplified
 from aiclean_dagster.domain.status import Tier
 from aiclean_dagster.domain.template import FieldType, Template
 from aiclean_dagster.domain.vocabulary import words
-from aiclean_dagster.llm.masking import abbreviations_in
 from aiclean_dagster.match.claims import WEAK, Claim, split_amount
 from aiclean_dagster.match.constants import CaptionReader
 from aiclean_dagster.match.headerless import infer_labels
 from aiclean_dagster.match.lexicon import is_decisive, sense_of
+from aiclean_dagster.match.model_codes import spellings_of
 from aiclean_dagster.match.replay import bindable
 from aiclean_dagster.match.scoring import Scorer
 from aiclean_dagster.match.weights import Profile
 from aiclean_dagster.match.witness import Says, Witness, kind_of
+from aiclean_dagster.rule.cells import mentions
 
 # Headers, by column name.
 Labels = Mapping[str, str]
 
-_MOST_SPELLINGS = 16
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^A-Za-z_]+")
 # Headers such as F3, 列3 and C say only where a column stands.
 _PLACEHOLDER = re.compile(r"[A-Za-z]{0,2}|.*\d")
 _SIDES = (Role.IN, Role.OUT)
@@ -94,7 +93,7 @@ class Evidence:
 
     def _spelled_out(self, column: Column) -> str:
         """What a code such as DFHM stands for, if the template and the values leave it one meaning."""
-        spellings = _spellings(column.label) if not self._claims(column.label) else []
+        spellings = spellings_of(column.label) if not self._claims(column.label) else []
         meanings: dict[tuple[str, Role], str] = {}
         for label in spellings:
             claims = self._claims(label)
@@ -123,10 +122,13 @@ class Evidence:
         return labels
 
     def _money_shown(self) -> dict[str, str]:
-        """The same, as a running balance shows them; nothing if there is none."""
+        """The same, as a running balance shows them; nothing if there is none, or it may be a card's debt."""
+        captions = simplified(" ".join(self._table.block.lines)).casefold()
+        if not split_amount(self._template) or mentions(captions, "direction", "accounts", "card"):
+            return {}
         money = {words("witnesses")["inferred"][part] for part in ("amount", "in", "out", "balance")}
         labels = infer_labels(self._table, list(self._printed.values()), self._witness)
-        return {name: label for name, label in labels.items() if label in money and split_amount(self._template)}
+        return {name: label for name, label in labels.items() if label in money}
 
     def _objections(self, said: Sequence[Binding], money: Labels, shown: Labels) -> Iterator[Text]:
         foreign = not (shown and money == shown) and any(
@@ -206,13 +208,3 @@ _profile = lru_cache(maxsize=64)(Profile)
 
 def _essence(binding: Binding) -> tuple[str, str, Role]:
     return binding.field, binding.column, binding.role
-
-
-def _spellings(label: str) -> list[str]:
-    """Every way to write out the abbreviations in a header, the likeliest first; none if it has none."""
-    table = words("model")["abbreviations"]
-    pieces = [(word, abbreviations_in(word)) for word in _WORD.findall(label[:60])]
-    if not any(parts for _, parts in pieces):
-        return []
-    choices = [table[part].split() if parts else [word] for word, parts in pieces for part in parts or [word]]
-    return [" ".join(choice) for choice in islice(product(*choices), _MOST_SPELLINGS)]

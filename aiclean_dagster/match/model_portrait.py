@@ -9,6 +9,7 @@ from aiclean_dagster.domain.binding import Binding
 from aiclean_dagster.domain.layout import Column, FlatTable
 from aiclean_dagster.domain.names import header_keys
 from aiclean_dagster.llm.masking import mask_header, mask_value, mask_words, shape
+from aiclean_dagster.match.model_codes import likeliest
 from aiclean_dagster.match.replay import bindable
 
 _SAMPLE = 60
@@ -38,7 +39,7 @@ class Portrait(NamedTuple):
 
     @property
     def gist(self) -> str:
-        return " ".join(column.header for column in self.columns[:40])
+        return " ".join(likeliest(column.header) for column in self.columns[:40])
 
 
 def keyed(table: FlatTable) -> dict[str, Column]:

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from aiclean_dagster.domain.binding import Match
 from aiclean_dagster.domain.template import LearnedTemplate, Template
 from aiclean_dagster.match.lexicon import sense_of
+from aiclean_dagster.match.model_codes import likeliest
 from aiclean_dagster.match.model_prompt import MOST_CANDIDATES
 
 _MOST_LEARNED = 3
@@ -18,7 +19,7 @@ class Shortlist:
 
     def ranked(self, labels: Sequence[str], match: Match, nearness: Mapping[str, float]) -> list[Template]:
         """The nearest templates and the score's candidates in turn: nearest by embedding, else by shared words."""
-        own = _meanings(labels)
+        own = _meanings([likeliest(label) for label in labels])
         near = nearness or {name: len(own & other) / len(own | other | {""}) for name, other in self._meanings.items()}
         scored = [candidate.template for candidate in match.candidates]
         turns = zip_longest(sorted(near, key=lambda name: -near[name]), scored)

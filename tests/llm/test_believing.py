@@ -98,6 +98,19 @@ def test_a_payroll_never_becomes_a_statement_even_with_a_running_total(project, 
     assert (job.status, job.template) == (status, None)
 
 
+def test_a_cards_balance_may_be_debt_and_so_proves_no_sides(project, model):
+    model.says(reads(BANK, NUMBERED, FIELDS))
+    assert judged(project, [["信用卡账单"], *coded(NUMBERED)[1:]]).status == "NEED_REVIEW"
+
+
+@pytest.mark.parametrize("header", [PINYIN, NUMBERED])
+def test_a_unit_that_the_file_states_is_applied_though_the_model_misses_it(project, model, header):
+    model.says(reads(BANK, header, FIELDS))
+    title, *rest = coded(header)
+    job = judged(project, [title, ["单位：万元"], *rest])
+    assert {report.field: report.scale for report in job.reports}["amount"] == 10_000
+
+
 def test_a_balance_alone_does_not_tell_a_statement_from_a_cash_book(project, model):
     model.says(reads(BANK, NUMBERED, FIELDS))
     assert judged(project, coded(NUMBERED)[2:]).status == "NEED_REVIEW"

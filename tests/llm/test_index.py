@@ -14,7 +14,7 @@ def indexed(model, configure):
 
 
 def test_the_nearest_template_is_offered_first(project, indexed):
-    indexed.embed = lambda text: [1.0, 0.0] if "JYRQ" in text or "IMEI" in text else [0.0, 1.0]
+    indexed.embed = lambda text: [1.0, 0.0] if "交易日期" in text or "IMEI" in text else [0.0, 1.0]
     judged(project, coded())
     assert next(iter(section(indexed.chats[0][-1]["content"], "Templates"))).startswith("Call records")
 
