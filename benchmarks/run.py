@@ -6,16 +6,18 @@ Every run has a new home and is checked for its number of rows. Inputs are made 
 """
 
 import argparse
+import compileall
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import inputs
+from inputs import by_month, statement, stock, write_csv, write_xls, write_xlsx
 from measure import Cost, measure, median
 
 AICLEAN = [sys.executable, "-m", "aiclean_dagster.cli"]
@@ -38,9 +40,20 @@ class Bench:
     def statements(self, files: int, rows: int) -> Path:
         def make(folder: Path) -> None:
             for n in range(files):
-                inputs.write_xlsx(folder / f"{n:04}.xlsx", inputs.statement(rows, n))
+                write_xlsx(folder / f"{n:04}.xlsx", statement(rows, n))
 
         return self.input(f"statements-{files}x{rows}", make)
+
+    def copies(self, files: int, rows: int) -> Path:
+        """Twenty statements over and over, each copy with a hash of its own."""
+
+        def make(folder: Path) -> None:
+            for n in range(files):
+                copy = shutil.copy(self.statements(20, rows) / f"{n % 20:04}.xlsx", folder / f"{n:04}.xlsx")
+                with zipfile.ZipFile(copy, "a") as archive:
+                    archive.comment = str(n).encode()
+
+        return self.input(f"copies-{files}x{rows}", make)
 
     def run_once(self, path: Path, rows: int, start_from: Path | None = None) -> Cost:
         shutil.rmtree(self.home, ignore_errors=True)
@@ -88,18 +101,19 @@ def start(bench: Bench) -> None:
         print(f"aiclean {command}: {median([measure([*AICLEAN, command], bench.home) for _ in range(bench.repeat)])}")
 
 
+SHAPES: dict[str, tuple[int, Maker]] = {
+    "gb18030-csv": (5_000_000, lambda to: write_csv(to / "a.csv", statement(5_000_000), "gb18030")),
+    "xls": (60_000, lambda to: write_xls(to / "a.xls", statement(60_000))),
+    "250-columns": (10_000, lambda to: write_xlsx(to / "a.xlsx", stock(10_000, 250))),
+    "merged-ranges": (200_000, lambda to: write_xlsx(to / "a.xlsx", stock(200_000), merged_pairs=100_000)),
+    "200-sheets": (100_000, lambda to: write_xlsx(to / "a.xlsx", *(statement(500, n) for n in range(200)))),
+    "exit-b": (500_000, lambda to: write_xlsx(to / "a.xlsx", stock(500_000))),
+    "unpivot": (600_000, lambda to: write_xlsx(to / "a.xlsx", by_month(50_000))),
+}
+
+
 def shapes(bench: Bench) -> None:
-    xlsx, statement = inputs.write_xlsx, inputs.statement
-    cases: dict[str, tuple[int, Maker]] = {
-        "gb18030-csv": (5_000_000, lambda to: inputs.write_csv(to / "a.csv", statement(5_000_000), "gb18030")),
-        "xls": (60_000, lambda to: inputs.write_xls(to / "a.xls", statement(60_000))),
-        "250-columns": (10_000, lambda to: xlsx(to / "a.xlsx", inputs.stock(10_000, 250))),
-        "merged-ranges": (200_000, lambda to: xlsx(to / "a.xlsx", inputs.stock(200_000), merged_pairs=100_000)),
-        "200-sheets": (100_000, lambda to: xlsx(to / "a.xlsx", *(statement(500, n) for n in range(200)))),
-        "exit-b": (500_000, lambda to: xlsx(to / "a.xlsx", inputs.stock(500_000))),
-        "unpivot": (600_000, lambda to: xlsx(to / "a.xlsx", inputs.by_month(50_000))),
-    }
-    for name, (rows, make) in cases.items():
+    for name, (rows, make) in SHAPES.items():
         print(f"{name}, {rows:,} rows: {bench.run(bench.input(name, make), rows)}")
     path = bench.statements(1, 500_000)
     bench.run_once(path, 500_000)
@@ -120,7 +134,7 @@ def scaling(bench: Bench) -> None:
 
     compare("rows", 100_000, lambda rows: bench.run(bench.statements(1, rows), rows))
     compare("files of 40 rows", 50, lambda files: bench.run(bench.statements(files, 40), files * 40))
-    compare("files of 25,000 rows", 20, lambda files: bench.run(bench.statements(files, 25_000), files * 25_000))
+    compare("files of 25,000 rows", 20, lambda files: bench.run(bench.copies(files, 25_000), files * 25_000))
     compare("library templates", 40, partial(beside, with_library))
     compare("learned templates", 100, partial(beside, with_learned))
 
@@ -135,7 +149,7 @@ def with_library(size: int, folder: Path) -> None:
     templates.load(home)
     with home.write() as db:
         for n in range(size):
-            labels = next(inputs.stock(0, 15, chr(0x6000 + n)))
+            labels = next(stock(0, 15, chr(0x6000 + n)))
             fields = tuple(Field(name=f"f{i}", label=label, required=i == 2) for i, label in enumerate(labels))
             templates.save(db, Template(name=f"register_{n}", label=f"登记表{n}", fields=fields))
     home.engine.dispose()
@@ -144,7 +158,7 @@ def with_library(size: int, folder: Path) -> None:
 def with_learned(size: int, folder: Path) -> None:
     (folder / "files").mkdir()
     for n in range(size):
-        inputs.write_csv(folder / f"files/{n}.csv", inputs.stock(5, 8, chr(0x6000 + n)))
+        write_csv(folder / f"files/{n}.csv", stock(5, 8, chr(0x6000 + n)))
     print(f"learning {size:,} layouts: {measure([*AICLEAN, 'run', folder / 'files'], folder / 'home')}")
 
 
@@ -156,6 +170,8 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "aiclean-benchmarks"))
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
+    # An installed package has its bytecode, as the libraries that it is compared with do.
+    compileall.compile_dir(Path(__file__).parents[1] / "aiclean_dagster", quiet=2)
     for name in options.suites:
         suites[name](Bench(options.folder, options.repeat))
 

@@ -1,5 +1,7 @@
+import compileall
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,6 +10,11 @@ from tests.servers import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Where Python is told not to write bytecode, each process that a test starts would compile the package again."""
+    compileall.compile_dir(Path(__file__).parents[1] / "aiclean_dagster", quiet=2)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,7 @@
 """The `aiclean` command. Commands import what they need when they run, so that the light ones start at once."""
 
+import gc
+
 import typer
 
 from aiclean_dagster.cli import cases, cleaning, listing, model, reviewing, serving, templates
@@ -17,4 +19,6 @@ for module in (cleaning, reviewing, listing, serving, cases, templates, model):
 
 
 def main() -> None:
+    # What the imports allocate all lives on, and the default threshold has the collector walk it again and again.
+    gc.set_threshold(200_000, 20, 20)
     app()
