@@ -22,11 +22,14 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+def environment_for(home: Path | None) -> dict[str, str]:
+    return os.environ | ({"AICLEAN_HOME": str(home)} if home else {})
+
+
 def measure(command: Sequence[object], home: Path | None = None, statuses: Sequence[int] = (0,)) -> Cost:
-    environment = os.environ | ({"AICLEAN_HOME": str(home)} if home else {})
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         start, peak, seen = time.perf_counter(), 0, 0.0
-        process = psutil.Popen(list(map(str, command)), stdout=output, env=environment)
+        process = psutil.Popen(list(map(str, command)), stdout=output, env=environment_for(home))
         family = [process]
         while process.poll() is None:
             with suppress(psutil.Error):

@@ -1,6 +1,6 @@
 """Time `aiclean run` beside scripts written by hand, and on inputs of every shape.
 
-    uv run python benchmarks/run.py [targets] [start] [shapes] [scaling] [--repeat N] [--folder DIR]
+    uv run python benchmarks/run.py [targets] [start] [shapes] [scaling] [serve] [--repeat N] [--folder DIR]
 
 Every run has a new home and is checked for its number of rows. Inputs are made once and kept in the folder.
 """
@@ -17,6 +17,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import served
 from inputs import by_month, statement, stock, write_csv, write_xls, write_xlsx
 from measure import Cost, measure, median
 
@@ -139,6 +140,13 @@ def scaling(bench: Bench) -> None:
     compare("learned templates", 100, partial(beside, with_learned))
 
 
+def serve(bench: Bench) -> None:
+    bench.run_once(bench.statements(1, 1_000_000), 1_000_000)
+    with served.serving(AICLEAN, bench.home) as client:
+        served.batches(client, bench.statements(500, 40))
+        served.requests(client)
+
+
 def with_library(size: int, folder: Path) -> None:
     from aiclean_dagster.domain.settings import Settings
     from aiclean_dagster.domain.template import Field, Template
@@ -163,7 +171,7 @@ def with_learned(size: int, folder: Path) -> None:
 
 
 def main() -> None:
-    suites = {suite.__name__: suite for suite in (targets, start, shapes, scaling)}
+    suites = {suite.__name__: suite for suite in (targets, start, shapes, scaling, serve)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suites", nargs="*", default=["targets", "start"], metavar="|".join(suites))
     parser.add_argument("--repeat", type=int, default=3, help="report the median of so many runs")

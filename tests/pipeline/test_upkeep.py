@@ -1,7 +1,9 @@
 """Auditing, rebuilding, restoring and removing."""
 
+import os
 import shutil
 import stat
+import subprocess
 
 import pytest
 
@@ -9,7 +11,7 @@ from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.pipeline import audit, rebuilding, removing, reverting, stats
 from aiclean_dagster.pipeline.shelf import Shelf
 from aiclean_dagster.store.casefile import Damaged
-from tests.project import ambiguous_statement, statement, stock_list
+from tests.project import Project, ambiguous_statement, statement, stock_list
 
 
 @pytest.fixture
@@ -133,3 +135,22 @@ def test_a_batch_that_outgrows_its_memory_loads_the_same(project, monkeypatch):
     project.clean()
     assert (project.tree(), failing(project)) == ({"bank_transaction": 6, "ai_t1": 5}, set())
     assert list(project.home.folder("tmp").iterdir()) == []
+
+
+def test_a_backup_restores_at_another_path(either_project, request, tmp_path, monkeypatch):
+    project = either_project
+    job = project.load("march.csv", statement())
+    project.home.engine.dispose()
+    shutil.move(project.home.root, tmp_path / "restored")
+    monkeypatch.setenv("AICLEAN_HOME", str(tmp_path / "restored"))
+    if url := os.environ.get("AICLEAN_DATABASE_URL"):
+        server = request.getfixturevalue("postgres")
+        dump = subprocess.run([server.bin / "pg_dump", url], capture_output=True, check=True).stdout
+        monkeypatch.setenv("AICLEAN_DATABASE_URL", url := server.new_database())
+        subprocess.run([server.bin / "psql", "-q", "-v", "ON_ERROR_STOP=1", url], input=dump, check=True)
+    (tmp_path / "elsewhere").mkdir()
+    with Project(tmp_path / "elsewhere") as restored:
+        assert failing(restored) == set()
+        restored.rerun(job.sheet_id)
+        assert restored.load("april.csv", statement(first=6)).matched_by == "fingerprint"
+        assert (restored.tree(), failing(restored)) == ({"bank_transaction": 12}, set())
