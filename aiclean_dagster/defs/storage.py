@@ -5,7 +5,7 @@ several times more than cleaning a small sheet does.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -27,22 +27,21 @@ from aiclean_dagster.store import database
 from aiclean_dagster.store.home import Home
 
 
-class _Runs(SqliteRunStorage):
+class _Pooled:
     def __init__(self, engine: sa.Engine) -> None:
-        super().__init__(str(engine.url))
+        super().__init__(str(engine.url))  # type: ignore[call-arg]
         self._engine = engine
 
-    def connect(self) -> AbstractContextManager[sa.Connection]:  # type: ignore[override]
+    def connect(self) -> Any:
         return self._engine.begin()
 
 
-class _Ticks(SqliteScheduleStorage):
-    def __init__(self, engine: sa.Engine) -> None:
-        super().__init__(str(engine.url))
-        self._engine = engine
+class _Runs(_Pooled, SqliteRunStorage):
+    pass
 
-    def connect(self) -> AbstractContextManager[sa.Connection]:  # type: ignore[override]
-        return self._engine.begin()
+
+class _Ticks(_Pooled, SqliteScheduleStorage):
+    pass
 
 
 @lru_cache(maxsize=1)

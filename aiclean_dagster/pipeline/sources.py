@@ -43,6 +43,12 @@ def adopt(home: Home, inserted: Sequence[Sheet]) -> dict[int, tuple[JobStatus, T
     paths = sorted({sheet.file_path or "" for sheet in inserted})
     files = dict(zip(paths, _read(home, [(Path(path).name, Path(path)) for path in paths]), strict=True))
     outcomes = {sheet.id: _attach(home, sheet, files[sheet.file_path or ""]) for sheet in inserted}
+    with home.write() as db:
+        # The copy of a file that gave no sheet needs an owner too.
+        owned = sheets.hashes(db)
+        for sheet in inserted:
+            if (file := files[sheet.file_path or ""]).sha256 and file.sha256 not in owned:
+                intake.add_files(db, sheet.case_id, [file])
     return {sheet_id: outcome for sheet_id, outcome in outcomes.items() if outcome}
 
 

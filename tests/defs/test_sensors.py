@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from aiclean_dagster.cli import app
 from aiclean_dagster.defs import dispatching
 from aiclean_dagster.domain.decision import Answers, Decision
-from aiclean_dagster.pipeline import dispatch, inbox, lineage, reverting, review
+from aiclean_dagster.pipeline import audit, dispatch, inbox, lineage, reverting, review
 from aiclean_dagster.store.home import Home
 from tests.defs.control import sheet_job
 from tests.project import ambiguous_statement, statement, stock_list
@@ -45,10 +45,12 @@ def test_rows_are_taken_once_each_whatever_the_order_of_their_ids(project, contr
 def test_only_the_broken_sheets_show_as_failed_and_are_not_taken_again(project, control):
     cases = ["a", "b", "a", "b", "a"]
     good = [control.insert(project.write(f"{n}.csv", stock_list(first=5 * n)), case) for n, case in enumerate(cases)]
-    broken = control.insert(project.inbox / "missing.csv", "a")
+    (project.inbox / "cut.xlsx").write_bytes(b"PK\x03\x04 and no more")
+    broken = control.insert(project.inbox / "cut.xlsx", "a")
     assert [result.success for result in control.drain()] == [False, True]
     assert control.statuses() == dict.fromkeys(good, "MATERIALIZED") | {broken: "FAILED"}
-    assert "missing.csv" in control.metadata("sheets", broken)["reason"]
+    assert "cut.xlsx" in control.metadata("sheets", broken)["reason"]
+    assert audit.orphans(project.home, "a") == []
 
 
 @pytest.mark.parametrize("case", ["../escape", "DEFAULT", ""])
