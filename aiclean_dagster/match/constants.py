@@ -1,14 +1,17 @@
-"""Fields that are filled from the captions around a table, such as 户名：张三."""
+"""Fields that are filled from the captions around a table, such as 户名：张三, or from an amount's header."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
-from aiclean_dagster.domain.binding import Constant
+from aiclean_dagster.domain.binding import Binding, Constant
 from aiclean_dagster.domain.block import Caption
+from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import Field, FieldType, Template
 from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.match.claims import split_amount
 from aiclean_dagster.match.lexicon import Sense, listed, meaning_of, readings, sense_of
+from aiclean_dagster.match.phrases import Spellings
 from aiclean_dagster.match.witness import fits, is_blank, kind_of
 
 
@@ -38,6 +41,30 @@ class CaptionReader:
                 stated[field.name][place].add(value)
         best = {name: by_place[min(by_place)] for name, by_place in stated.items()}
         return tuple(Constant(field=name, value=min(values)) for name, values in best.items() if len(values) == 1)
+
+
+def currency_of(template: Template, bindings: Sequence[Binding], columns: Sequence[Column]) -> tuple[Constant, ...]:
+    """The currency that the amount's header names, unless a column gives one or a rival amount names another."""
+    amount, labels = split_amount(template), {column.name: column.label for column in columns}
+    feeds = (binding for binding in bindings if amount and binding.field == amount.name)
+    named = [(binding.rank, name) for binding in feeds for name in _currencies_in(labels[binding.column])]
+    if len({name for _, name in named}) != 1 or min(named)[0]:
+        return ()
+    bound = {binding.field for binding in bindings}
+    fields = (field for field in template.fields if kind_of(field) == "currency" and field.name not in bound)
+    return tuple(Constant(field=field.name, value=named[0][1]) for field in fields)
+
+
+@lru_cache(maxsize=4096)
+def _currencies_in(label: str) -> set[str]:
+    return _currencies().find(label)
+
+
+@cache
+def _currencies() -> Spellings:
+    """元, ¥ and $ are not among them, since each stands for several currencies."""
+    meanings = words("headers")["meanings"]
+    return Spellings(f"{meanings['money']} {meanings['cny']} £ €".upper().split())
 
 
 def _own_labels(field: Field) -> tuple[str, ...]:

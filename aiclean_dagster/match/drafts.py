@@ -7,7 +7,7 @@ from itertools import count
 from anyascii import anyascii
 
 from aiclean_dagster.domain.layout import Column, FlatTable
-from aiclean_dagster.domain.names import digest, simplified
+from aiclean_dagster.domain.names import digest, normalise, simplified
 from aiclean_dagster.domain.template import SYSTEM_COLUMNS, Field, FieldType, LearnedTemplate
 from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.match.lexicon import is_unknown, listed, sense_of
@@ -36,16 +36,23 @@ def content_md5(table: FlatTable) -> str:
 
 
 def fields_for(columns: Sequence[Column], beside: Collection[Field] = ()) -> tuple[Field, ...]:
-    """Text fields under the columns' own headers, named apart from each other and from those `beside` them."""
+    """Text fields under the columns' own headers, named apart from each other and from those `beside` them.
+
+    Headers that sound alike are numbered in the order of their text, so that moving a column renames nothing.
+    """
     taken = {*SYSTEM_COLUMNS, *(field.name for field in beside)}
-    fields = []
-    for column in columns:
+    names = {}
+    for column in sorted(columns, key=lambda column: normalise(column.label)):
         stem = _ascii_name(column)
         name = stem if stem not in taken else next(new for n in count(2) if (new := f"{stem}_{n}") not in taken)
         taken.add(name)
-        kind = FieldType.IDENTIFIER if _names_identifier(column.label) else FieldType.TEXT
-        fields.append(Field(name=name, label=column.label, type=kind, unit=column.unit and column.unit.name))
-    return tuple(fields)
+        names[column.name] = name
+    return tuple(_field(names[column.name], column) for column in columns)
+
+
+def _field(name: str, column: Column) -> Field:
+    kind = FieldType.IDENTIFIER if _names_identifier(column.label) else FieldType.TEXT
+    return Field(name=name, label=column.label, type=kind, unit=column.unit and column.unit.name)
 
 
 def _ascii_name(column: Column) -> str:

@@ -26,21 +26,22 @@ class LearnedPool:
         self._widened: dict[str, LearnedTemplate] = {}
 
     @cached_property
-    def _by_header(self) -> dict[str, list[LearnedTemplate]]:
+    def _by_header(self) -> dict[str, list[str]]:
+        """The fingerprints of the templates, stored or drafted, that have each header."""
         index = defaultdict(list)
-        for template in self.by_name.values():
+        for md5, template in self.by_md5.items():
             for key in _keys(template):
-                index[key].append(template)
+                index[key].append(md5)
         return index
 
-    def extended(self, columns: Sequence[Column], unit: str | None) -> LearnedTemplate | None:
-        """The one stored table whose columns these are, with a few added."""
+    def extended(self, columns: Sequence[Column], md5: str, unit: str | None) -> LearnedTemplate | None:
+        """The one table, stored or drafted, whose columns these are, with a few added."""
         keys = header_keys([column.label for column in columns])
-        if any(not key or " " in key for key in keys):
+        if md5 in self._drafts or any(not key or " " in key for key in keys):
             return None
-        shared = Counter(template.name for key in keys for template in self._by_header.get(key, ()))
+        shared = Counter(other for key in keys for other in self._by_header.get(key, ()))
         enough = max(_FEWEST_SHARED, _SHARED_SHARE * len(keys))
-        whole = [self.by_name[name] for name, count in shared.items() if count >= enough]
+        whole = [self.by_md5.get(other) or self._drafts[other] for other, count in shared.items() if count >= enough]
         units = {key: column.unit and column.unit.name for key, column in zip(keys, columns, strict=True)}
         found = [one for one in whole if one.unit == unit and _units(one).items() <= units.items()]
         return found[0] if len(found) == 1 else None
@@ -58,6 +59,8 @@ class LearnedPool:
                 resembles=resembled and resembled.template.name,
                 confidence=round(resembled.score, 3) if resembled else 0,
             )
+            for key in _keys(self._drafts[md5]):
+                self._by_header[key].append(md5)
         return self._drafts[md5]
 
     def take(self, stored: LearnedTemplate, columns: Sequence[Column]) -> LearnedTemplate:
@@ -66,10 +69,10 @@ class LearnedPool:
         added = [c for c, key in zip(columns, header_keys([c.label for c in columns]), strict=True) if key not in have]
         if not added:
             return stored
-        seen = self._widened.get(stored.name, stored)
+        seen = self._widened.get(stored.header_md5, stored)
         named = dict(zip(_keys(seen), seen.fields, strict=True))
         new = fields_for([column for column in added if normalise(column.label) not in named], seen.fields)
-        self._widened[stored.name] = seen.model_copy(update={"fields": seen.fields + new})
+        self._widened[stored.header_md5] = seen.model_copy(update={"fields": seen.fields + new})
         reused = tuple(named[key] for column in added if (key := normalise(column.label)) in named)
         return stored.model_copy(update={"fields": stored.fields + reused + new})
 

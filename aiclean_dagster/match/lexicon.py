@@ -1,6 +1,7 @@
 """Reads a header as a set of meanings, so that its wording, word order, script and slips do not matter."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import combinations
@@ -18,6 +19,7 @@ UNKNOWN = "?"
 _HAN = r"\u3400-\u9fff"
 _RUNS = re.compile(rf"[{_HAN}]+(?:4位)?|[^{_HAN}]+")
 _HAS_HAN = re.compile(rf"[{_HAN}]")
+_SPACED = re.compile(rf"(?<=[{_HAN}])\s+(?=[{_HAN}])")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z]{2})(?=\d)")
 _WORD = re.compile(r"[^\W_]+|#")
 _BRACKETED = re.compile(r"\([^()]*\)")
@@ -31,7 +33,7 @@ _BEYOND_LATIN = "\u0370"
 
 # In cutting Chinese into words, a known word costs 1.
 _UNKNOWN_COST, _SLIP_COST = 10, 6
-_LONGEST_PHRASE, _LONGEST_HEADER = 9, 120
+_LONGEST_HEADER = 120
 _MOST_SOFT = 5
 _TYPO_FROM_LENGTH = 6
 
@@ -61,11 +63,20 @@ def _by_sound() -> dict[str, str]:
     return {anyascii(word): word for word in _lexicon() if len(word) > 1 and _HAS_HAN.match(word)}
 
 
+@cache
+def _sizes() -> dict[str, list[int]]:
+    """The lengths of the Chinese words that end in each sound, longest first."""
+    sizes = defaultdict(set)
+    for word in filter(_HAS_HAN.match, _lexicon()):
+        sizes[_sound(word[-1])].add(len(word))
+    return {sound: sorted(found, reverse=True) for sound, found in sizes.items()}
+
+
 @lru_cache(maxsize=65536)
 def sense_of(text: str) -> Sense:
     """The meanings of all of the text's words."""
     text = _CAMEL.sub(" ", simplified(text[:_LONGEST_HEADER])).casefold()
-    text = re.sub(rf"(?<=[{_HAN}])\s+(?=[{_HAN}])", "", text)
+    text = _SPACED.sub("", text)
     text = _IN_A_CURRENCY.sub(" ", _EITHER_WAY.sub(r"\1\2", text))
     found = [meaning for run in _RUNS.findall(text) for meaning in _meanings(run)]
     return frozenset(found + ["and"] * ("/" in text or "&" in text))
@@ -102,7 +113,7 @@ def _chinese(run: str) -> list[str]:
     sounds = list(map(_sound, run))
     for end in range(1, len(run) + 1):
         cost, start, word = best[-1][0] + _UNKNOWN_COST, end - 1, None
-        for first in range(max(0, end - _LONGEST_PHRASE), end):
+        for first in (end - size for size in _sizes().get(sounds[end - 1], ()) if size <= end):
             piece = run[first:end]
             found = piece if piece in _lexicon() else _slip(piece, "".join(sounds[first:end]))
             if found and (total := best[first][0] + (1 if found == piece else _SLIP_COST)) < cost:

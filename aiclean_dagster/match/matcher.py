@@ -9,7 +9,7 @@ from aiclean_dagster.domain.decision import OWN_TABLE
 from aiclean_dagster.domain.layout import Column, FlatTable, Layout
 from aiclean_dagster.domain.status import MatchedBy, Tier
 from aiclean_dagster.domain.template import LearnedTemplate, Template
-from aiclean_dagster.match.constants import CaptionReader
+from aiclean_dagster.match.constants import CaptionReader, currency_of
 from aiclean_dagster.match.drafts import content_md5, titled
 from aiclean_dagster.match.exact import ExactIndex
 from aiclean_dagster.match.headerless import infer_labels
@@ -18,6 +18,7 @@ from aiclean_dagster.match.memo import Memo
 from aiclean_dagster.match.options import Ask
 from aiclean_dagster.match.replay import bindable, denied, fingerprint_of, has_header, recall, unit_of
 from aiclean_dagster.match.scoring import Fit, Heading, Scorer
+from aiclean_dagster.match.weights import bank_words
 from aiclean_dagster.match.witness import Witness
 
 _CANDIDATES = 5
@@ -95,8 +96,10 @@ class Matcher:
         """Add what belongs to this block and not to its layout: its constants, or its title."""
         if match.learned:
             return match.model_copy(update={"learned": titled(match.learned, table.block.title)})
-        bound = {binding.field for binding in match.bindings}
-        constants = self._captions[match.template or ""].constants(table.block.captions, bound)
+        template = self._library[match.template or ""]
+        constants = currency_of(template, match.bindings, table.layout.columns)
+        filled = {binding.field for binding in match.bindings} | {constant.field for constant in constants}
+        constants += self._captions[template.name].constants(table.block.captions, filled)
         return match.model_copy(update={"constants": constants})
 
     def _is_reviewed(self, md5: str | None) -> bool:
@@ -134,14 +137,21 @@ class Matcher:
         return self._scorer.ruled_out(template, heading, columns) or denied(template, replay.bindings, ask)
 
     def _by_arithmetic(self, table: FlatTable, heading: Heading, witness: Witness) -> Match | None:
-        """A statement whose headers are missing, or in an unknown language, if its running balance proves it one."""
+        """A statement whose headers are missing, or in an unknown language, if its running balance proves it one.
+
+        Where the headers that can be read are a bank's, that proof lets the rest pass unread.
+        """
         columns = bindable(table.layout)
         silent = {column.name for column in columns if self._scorer.is_silent(column.label)}
-        inferred = infer_labels(table, columns, witness) if len(silent) >= _FEWEST_SILENT else {}
+        banking = bool(silent and bank_words(column.label for column in columns))
+        inferred = infer_labels(table, columns, witness) if banking or len(silent) >= _FEWEST_SILENT else {}
         labels = {name: label for name, label in inferred.items() if name in silent}
-        if len(labels) < _FEWEST_SILENT:
+        if len(labels) >= _FEWEST_SILENT:
+            named = [column.model_copy(update={"label": labels.get(column.name, column.label)}) for column in columns]
+        elif inferred and banking:
+            named = [column for column in columns if column.name not in silent]
+        else:
             return None
-        named = [column.model_copy(update={"label": labels.get(column.name, column.label)}) for column in columns]
         match = _scored(fingerprint_of(table.layout), self._scorer.fits(named, heading, witness.says))
         if not match:
             return None
@@ -153,7 +163,7 @@ class Matcher:
         columns, unit = bindable(layout), unit_of(layout)
         known = self._known.get(md5)
         same = self._pool.by_name.get(known.table if known else "") or self._pool.by_md5.get(md5)
-        stored = same or self._pool.extended(columns, unit)
+        stored = same or self._pool.extended(columns, md5, unit)
         best = next((fit for fit in fits if fit.tier == Tier.WEAK), None)
         target = self._pool.take(stored, columns) if stored else self._pool.draft(columns, md5, unit, best)
         resembled = target.resembles if target.resembles in self._library else None

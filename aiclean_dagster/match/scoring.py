@@ -13,22 +13,22 @@ from aiclean_dagster.match.assign import Claims, bind, is_guessable
 from aiclean_dagster.match.claims import WEAK, Claim, Index, split_amount
 from aiclean_dagster.match.lexicon import is_chinese, is_decisive, sense_of
 from aiclean_dagster.match.options import Ask
-from aiclean_dagster.match.phrases import Labelled, foreign_kinds, lookalike_words
-from aiclean_dagster.match.weights import Attempt, Profile, excuses, weights
+from aiclean_dagster.match.phrases import Labelled, foreign_kinds, foreign_titles
+from aiclean_dagster.match.weights import Attempt, Profile, bank_words, weigh
 from aiclean_dagster.match.witness import Says
 
 _SHORTLIST = 12
-_STRONG_SHARE, _WEAK_SHARE, _WEAK_SCORE = 0.6, 0.3, 0.5
-# A title that names the template counts as this many columns.
-_TITLE = 1.5
+# A table that lacks a sign or a required field resembles the template only with this much else.
+_WEAK_FIELDS, _WEAK_SHARE, _WEAK_SCORE = 3, 0.3, 0.5
 _GENERAL_HANDICAP = 0.012
 
 
 class Heading(NamedTuple):
-    """What the text around a table says: the templates that it names, and its words for tables of other kinds."""
+    """What the text around a table says: the templates that it names, its words for other kinds, its labels."""
 
     names: frozenset[str]
     lookalikes: frozenset[str]
+    captions: tuple[str, ...]
 
 
 class Fit(NamedTuple):
@@ -36,6 +36,8 @@ class Fit(NamedTuple):
     bindings: tuple[Binding, ...]
     score: float
     tier: Tier
+    # It has the required fields and a sign, whatever else it has.
+    marked: bool
 
 
 class Scorer:
@@ -56,19 +58,19 @@ class Scorer:
 
     def _heading(self, title: str, captions: tuple[str, ...]) -> Heading:
         names = self._titles.find(",".join([title, *captions]))
-        return Heading(frozenset(names), frozenset(lookalike_words("titles").find(title)))
+        return Heading(frozenset(names), frozenset(foreign_titles(title)), captions)
 
     def _is_silent(self, label: str) -> bool:
         """Whether a header is missing, or could be in a language that the vocabulary lacks."""
         understood = self.index.claims(label) or foreign_kinds(label) or is_decisive(sense_of(label))
-        return not (understood or is_chinese(label) or lookalike_words("doubtful").find(label))
+        return not (understood or is_chinese(label))
 
     def ruled_out(self, template: Template, heading: Heading, columns: Sequence[Column] = ()) -> bool:
         """Whether the title names another kind of table, and the columns do not show a statement all the same."""
         if not heading.lookalikes:
             return False
-        profile = self._profile(template.name)
-        return bool(heading.lookalikes - profile.titles) and not (profile.is_statement and excuses(columns) > 1)
+        banking = template.general and len(bank_words(column.label for column in columns)) > 1
+        return bool(heading.lookalikes - self._profile(template.name).titles) and not banking
 
     def bindings(self, template: Template, columns: Sequence[Column], ask: Ask) -> tuple[Binding, ...]:
         return bind(template, columns, self._claims(columns)[template.name], ask)
@@ -78,9 +80,12 @@ class Scorer:
         claims = self._claims(columns)
         listed = sorted(claims, key=lambda name: (self._promise(name, claims[name]), name))[:_SHORTLIST]
         attempts = [self._attempt(self._library[name], columns, claims[name], ask) for name in listed]
-        possible = [attempt for attempt in attempts if self._is_possible(attempt, columns, heading)]
-        fits = [_fit(attempt, possible, columns, heading) for attempt in attempts]
-        return sorted(fits, key=lambda fit: (fit.tier != Tier.STRONG, -fit.score))
+        marked = [attempt for attempt in attempts if _is_marked(attempt, columns, heading)]
+        fits = [self._fit(attempt, marked, columns, heading) for attempt in attempts]
+        fits.sort(key=lambda fit: (not fit.marked, -fit.score))
+        # When the best template is in doubt, the table does not go to the second best.
+        doubted = bool(fits) and fits[0].tier != Tier.STRONG
+        return [fit._replace(tier=Tier.WEAK) if doubted and fit.tier == Tier.STRONG else fit for fit in fits]
 
     def _claims(self, columns: Sequence[Column]) -> dict[str, list[tuple[Column, Claim]]]:
         claims = defaultdict(list)
@@ -99,34 +104,36 @@ class Scorer:
         witness = (lambda column, kind: Says.NO_ROWS) if _lacking(template, claims) else ask
         return Attempt(self._profile(template.name), claims, bind(template, columns, claims, witness))
 
-    def _is_possible(self, attempt: Attempt, columns: Sequence[Column], heading: Heading) -> bool:
-        """Whether the table has all that the template needs. A date and an amount alone could be anything."""
-        template = attempt.profile.template
-        fewest = min(len(template.fields), 3 if template.signs else 2)
-        return (
-            _coverage(template, attempt.bindings) == 1
-            and _columns_fed(attempt.bindings) >= fewest
-            and (template.name in heading.names or attempt.profile.is_marked(columns))
-            and not self.ruled_out(template, heading, columns)
-        )
+    def _fit(self, attempt: Attempt, rivals: Sequence[Attempt], columns: Sequence[Column], heading: Heading) -> Fit:
+        """Scores 0.7 for the required fields that are bound, and 0.3 for the share of the table that is explained."""
+        template, bindings = attempt.profile.template, attempt.bindings
+        weights = weigh(attempt, columns, heading.captions, titled=template.name in heading.names)
+        share = weights.explained / (weights.explained + weights.against + _ceded(attempt, rivals) or 1)
+        # Of two templates that explain everything, the one that takes more of it comes first.
+        score = 0.7 * _coverage(template, bindings) + 0.3 * share * weights.explained / (weights.explained + 0.5)
+        score = round(max(0, score - _GENERAL_HANDICAP * template.general), 6)
+        marked = any(rival is attempt for rival in rivals)
+        if marked and weights.against <= weights.allowance and not self.ruled_out(template, heading, columns):
+            return Fit(template, bindings, score, Tier.STRONG, marked)
+        alike = len(attempt.sure_fields) >= _WEAK_FIELDS and share >= _WEAK_SHARE and score >= _WEAK_SCORE
+        return Fit(template, bindings, score, Tier.WEAK if marked or alike else Tier.NONE, marked)
 
 
-def _fit(attempt: Attempt, possible: Sequence[Attempt], columns: Sequence[Column], heading: Heading) -> Fit:
-    """Scores 0.7 for the required fields that are bound, and 0.3 for the share of the table that is explained."""
-    template, bindings = attempt.profile.template, attempt.bindings
-    others = [other for other in possible if other is not attempt]
-    counted = weights(attempt, columns, others)
-    credit = sum(weight for weight in counted if weight > 0) + _TITLE * (template.name in heading.names)
-    share = credit / (credit - sum(weight for weight in counted if weight < 0) or 1)
-    # Of two templates that explain everything, the one that takes more of it comes first.
-    coverage = _coverage(template, bindings)
-    score = 0.7 * coverage + 0.3 * share * credit / (credit + 0.5)
-    score = round(max(0, score - _GENERAL_HANDICAP * template.general), 6)
-    if len(others) < len(possible) and share >= _STRONG_SHARE:
-        return Fit(template, bindings, score, Tier.STRONG)
-    sure = _columns_fed([binding for binding in bindings if binding.score > WEAK])
-    resembles = score >= _WEAK_SCORE and share >= _WEAK_SHARE and sure >= (2 if coverage == 1 else 3)
-    return Fit(template, bindings, score, Tier.WEAK if resembles else Tier.NONE)
+def _is_marked(attempt: Attempt, columns: Sequence[Column], heading: Heading) -> bool:
+    """Whether the table has all that the template needs, and a sign. A date and an amount alone could be anything."""
+    template = attempt.profile.template
+    fewest = min(len(template.fields), 3 if template.signs and split_amount(template) else 2)
+    return (
+        _coverage(template, attempt.bindings) == 1
+        and _columns_fed(attempt.bindings) >= fewest
+        and (template.name in heading.names or attempt.profile.is_marked(columns, heading.captions))
+    )
+
+
+def _ceded(attempt: Attempt, rivals: Sequence[Attempt]) -> int:
+    """How many columns a rival has a field for, and the template has no name for."""
+    theirs = {binding.column for rival in rivals for binding in rival.bindings if binding.score > WEAK}
+    return len(theirs - attempt.named)
 
 
 def _columns_fed(bindings: Sequence[Binding]) -> int:

@@ -1,7 +1,8 @@
-"""What each column counts for a template, or against it: a payroll has names and IDs, and is no list of people."""
+"""The case for a template and the case against it: a payroll has names and IDs, and is no list of people."""
 
-from collections.abc import Sequence
-from functools import cache
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from aiclean_dagster.domain.binding import Binding, Role
@@ -9,48 +10,83 @@ from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import FieldType, Template
 from aiclean_dagster.domain.vocabulary import words
 from aiclean_dagster.match.assign import GUESS, Claims
-from aiclean_dagster.match.claims import MEASURES, WEAK, split_amount
-from aiclean_dagster.match.lexicon import Sense, listed, sense_of
-from aiclean_dagster.match.phrases import Phrases, foreign_kinds, lookalike_words
+from aiclean_dagster.match.claims import MEASURES, WEAK
+from aiclean_dagster.match.lexicon import Sense, is_chinese, is_unknown, listed, meaning_of, sense_of
+from aiclean_dagster.match.phrases import Phrases, Spellings, foreign_kinds, foreign_titles
 
-_BOUND, _EXTRA, _IDLE = 1.0, 0.5, 0.0
-_UNKNOWN, _GUESSED, _ANOTHERS, _FOREIGN = -0.6, -0.8, -1.5, -4.5
+# What a column counts against a template.
+_HALF_KNOWN, _UNKNOWN, _STRAY, _FOREIGN = 0.4, 1.0, 1.5, 4.0
+# What makes up for it. The first few fields and signs make up for nothing, since any near miss has them too.
+_FIELD, _SIGN, _TITLE, _EXPECTED = 0.25, 0.5, 1.5, 1.0
+# Evidence of this much bears as much against it, and twice the evidence four times as much: a wide export has
+# dozens of columns that no list foresees, while a near miss may show itself by one.
+_EVEN = 2.5
+# A template that lists no signs has only its fields to go by.
+_FIELD_ALONE = 0.5
+
+_ORDINAL = re.compile(r"\d+|(?<=人)[一二三]")
 
 
 class Profile:
-    """A template's word lists, ready to search."""
+    """A template's word lists, ready to search: what marks such a table, what is usual in it, what is foreign."""
 
     def __init__(self, template: Template) -> None:
         self.template = template
-        self.signs, self.extras = Phrases(template.signs), Phrases(template.extras)
-        titles = ",".join([template.label, template.label_en, template.name, *template.aliases])
-        labels = ",".join(name for field in template.fields for name in (field.label, field.label_en))
-        # What it has in common with other kinds of table, which cannot count against it.
-        self.titles = lookalike_words("titles").find(titles)
-        self._kinds = foreign_kinds(f"{titles},{labels}")
-        self._allowed = Phrases(filter(foreign_kinds, template.extras))
+        # A sign such as "订单|商品 + 对方" needs a word from each of its parts.
+        self._signs = [[set(map(str.strip, part.split("|"))) for part in sign.split("+")] for sign in template.signs]
+        self._sign_words = Phrases({word for sign in self._signs for part in sign for word in part})
+        self._extras = Phrases(template.extras)
+        self._titles = (template.label, template.label_en, template.name, *template.aliases)
         amounts = [field for field in template.fields if field.type in MEASURES]
         self._has_amounts = any("balance" not in sense_of(field.label) for field in amounts)
         self._has_events = any(field.type == FieldType.DATETIME for field in template.fields)
-        self.is_statement = split_amount(template) is not None and not self._kinds
+
+    @cached_property
+    def titles(self) -> set[str]:
+        """The words for other kinds of table that the template itself goes by."""
+        return foreign_titles(",".join(self._titles))
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        labels = (name for field in self.template.fields for name in (field.label, field.label_en))
+        return set().union(*map(foreign_kinds, [*self._titles, *labels]))
+
+    @cached_property
+    def _vocabulary(self) -> Sense:
+        names = (name for field in self.template.fields for name in (field.label, *field.aliases))
+        senses = map(meaning_of, [*names, *self.template.extras])
+        return listed("plain").union(listed("soft"), *(sense for sense in senses if not is_unknown(sense)))
+
+    def signs_in(self, labels: Iterable[str]) -> set[str]:
+        return {word for label in labels for word in self._sign_words.find(label)}
+
+    def is_marked(self, columns: Sequence[Column], captions: Sequence[str] = ()) -> bool:
+        """Whether the headers and captions have, between them, one whole sign of the template."""
+        found = self.signs_in([*(column.label for column in columns), *captions])
+        return not self._signs or any(all(part & found for part in sign) for sign in self._signs)
 
     def is_foreign(self, label: str) -> bool:
         """Whether the header belongs in another kind of table. People or accounts with amounts are payments."""
-        sense = sense_of(label)
-        stray_amount = "amount" in sense and not self._has_amounts and sense.isdisjoint(_lists("harmless_amounts"))
-        return stray_amount or bool(foreign_kinds(label) - self._kinds and not self._allowed.within(label))
+        sense, harmless = sense_of(label), words("lookalikes")["harmless_amounts"].split()
+        if "amount" in sense and not self._has_amounts and sense.isdisjoint(harmless):
+            return True
+        kinds = foreign_kinds(label)
+        return bool(kinds and kinds - self._kinds and not any(map(foreign_kinds, self._extras.find(label))))
 
-    def tolerates(self, label: str) -> bool:
-        """Whether such a table may well have this column, though no field takes it."""
-        return self.extras.within(label) or bool(foreign_kinds(label) & self._kinds)
+    def mentions(self, label: str) -> bool:
+        """Whether the header has a word that is usual in such a table."""
+        return bool(self._extras.find(label))
+
+    def explains(self, label: str) -> bool:
+        """Whether it has nothing else: 账户类别 is usual in a statement, and 会员等级类别 only mentions what is."""
+        kinds = foreign_kinds(label)
+        if kinds and kinds & self._kinds:
+            return True
+        return self.mentions(label) and meaning_of(_ORDINAL.sub(" ", self._extras.without(label))) <= self._vocabulary
 
     def is_stray_moment(self, label: str) -> bool:
-        """People or accounts with a time on each row are a log of visits."""
-        sense = sense_of(label)
-        return not self._has_events and ("time" in sense or sense - listed("soft") == {"date"})
-
-    def is_marked(self, columns: Sequence[Column]) -> bool:
-        return not self.template.signs or any(self.signs.within(column.label) for column in columns)
+        """People or accounts with a date on each row are a log of something that they did."""
+        return not self._has_events and "when" in meaning_of(label)
 
 
 class Attempt(NamedTuple):
@@ -60,56 +96,90 @@ class Attempt(NamedTuple):
     claims: Claims
     bindings: tuple[Binding, ...]
 
+    @property
+    def named(self) -> set[str]:
+        """The columns that feed a field, or would if no other did."""
+        claimed = {column.name for column, claim in self.claims if claim.role in (Role.VALUE, Role.PART)}
+        return claimed | {binding.column for binding in self.bindings}
 
-def weights(attempt: Attempt, columns: Sequence[Column], others: Sequence[Attempt]) -> list[float]:
-    """A weight for each column. `others` are the other templates that the table could be."""
-    profile = attempt.profile
-    named = {column.name: _EXTRA for column, claim in attempt.claims if claim.role in (Role.VALUE, Role.PART)}
-    named |= {one.column: _EXTRA for one in attempt.bindings}
-    named |= {one.column: _bound_weight(one) for one in attempt.bindings if not one.rank}
-    theirs = {one.column for other in others for one in other.bindings if one.score > WEAK}
-    named |= dict.fromkeys(_doubtful(columns) if profile.is_statement else (), _FOREIGN)
-
-    def unnamed(column: Column) -> float:
-        if profile.is_foreign(column.label):
-            return _FOREIGN
-        if is_idle(column.label):
-            return _IDLE
-        if profile.tolerates(column.label):
-            return _UNKNOWN if column.name in theirs else _EXTRA
-        anothers = any(other.profile.signs.within(column.label) for other in others)
-        return _ANOTHERS if anothers or profile.is_stray_moment(column.label) else _UNKNOWN
-
-    return [named[column.name] if column.name in named else unnamed(column) for column in columns]
+    @property
+    def sure_fields(self) -> set[str]:
+        return {binding.field for binding in self.bindings if binding.score > WEAK and not binding.rank}
 
 
-def _bound_weight(binding: Binding) -> float:
-    return _BOUND if binding.score > WEAK + 0.05 else WEAK if binding.score > GUESS + 0.05 else _GUESSED
+class Weights(NamedTuple):
+    # The columns that the template takes, and half of those that it only expects.
+    explained: float
+    against: float
+    # How much against it the evidence can bear.
+    allowance: float
 
 
-def is_idle(label: str) -> bool:
-    return sense_of(label) in _idle()
+def weigh(attempt: Attempt, columns: Sequence[Column], captions: Sequence[str], *, titled: bool) -> Weights:
+    """Only fields, signs and the title speak for a template. A column that it merely expects proves nothing."""
+    profile, labels = attempt.profile, [*(column.label for column in columns), *captions]
+    named = attempt.named
+    bound = {binding.column: binding for binding in attempt.bindings if not binding.rank}
+    rest = [column for column in columns if column.name not in named and not _is_idle(column.label)]
+    costs = [_cost(profile, column.label) for column in rest]
+    against = sum(costs) + _HALF_KNOWN * sum(binding.score <= GUESS + 0.05 for binding in bound.values())
+    if profile.template.general and not (titled or bank_words(labels)) and _is_like_a_book(attempt, columns, rest):
+        against += _FOREIGN
+    expected = len(named) - len(bound) + costs.count(0)
+    explained = sum(1 if binding.score > WEAK else WEAK for binding in bound.values()) + expected / 2
+    allowance = _allowance(attempt, labels) + _TITLE * titled
+    return Weights(explained + _TITLE * titled, against, allowance)
 
 
-def _lists(name: str) -> list[str]:
-    return words("lookalikes")[name].split()
+def _allowance(attempt: Attempt, labels: Sequence[str]) -> float:
+    """Headers with the same words of a sign, as 交易日期 and 交易金额 have, count once."""
+    profile, template = attempt.profile, attempt.profile.template
+    if not template.signs:
+        return _FIELD_ALONE * len({binding.field for binding in attempt.bindings})
+    found = (profile.signs_in([label]).union(bank_words([label]) if template.general else ()) for label in labels)
+    signs = {frozenset(some) for some in found if some}
+    return max(0, _FIELD * len(attempt.sure_fields) + _SIGN * len(signs) - _EXPECTED) ** 2 / _EVEN
+
+
+def _cost(profile: Profile, label: str) -> float:
+    """What a header that names no field counts against the template."""
+    if profile.is_foreign(label):
+        return _FOREIGN
+    if profile.explains(label):
+        return 0
+    if profile.mentions(label):
+        return _HALF_KNOWN
+    return _STRAY if profile.is_stray_moment(label) else _UNKNOWN
+
+
+def _is_like_a_book(attempt: Attempt, columns: Sequence[Column], rest: Sequence[Column]) -> bool:
+    """Whether a table with no banking word has more than the bare columns that a statement and a cash book share.
+
+    Of its other columns only Chinese ones count, since banks elsewhere often use no such word. Beside debits and
+    credits, a direction is that of a ledger's balance, and an account is one of the ledger's own.
+    """
+    template, bindings = attempt.profile.template, attempt.bindings
+    if any(is_chinese(column.label) for column in rest):
+        return True
+    accounts = any(meaning_of(column.label) - {"name"} == {"account"} for column in columns)
+    ways = any(template.field(binding.field).type == FieldType.DIRECTION for binding in bindings)
+    return (accounts or ways) and any(binding.role == Role.IN for binding in bindings)
+
+
+def bank_words(labels: Iterable[str]) -> set[str]:
+    """The words in these headers that a bank uses and a company's books do not."""
+    return {word for label in labels for word in _banking().find(label)}
 
 
 @cache
-def _idle() -> frozenset[Sense]:
-    return frozenset(map(sense_of, ["", *_lists("idle")]))
+def _banking() -> Phrases:
+    return Phrases(words("lookalikes")["banking"].split())
+
+
+def _is_idle(label: str) -> bool:
+    return not any(map(str.isalpha, _idle().without(label)))
 
 
 @cache
-def _excuses() -> Phrases:
-    return Phrases(_lists("excuses"))
-
-
-def excuses(columns: Sequence[Column]) -> int:
-    """How many of the columns a bank's statement has and a company's books do not."""
-    return sum(_excuses().within(column.label) for column in columns)
-
-
-def _doubtful(columns: Sequence[Column]) -> set[str]:
-    found = {column.name for column in columns if lookalike_words("doubtful").find(column.label)}
-    return set() if found and excuses(columns) else found
+def _idle() -> Spellings:
+    return Spellings(words("lookalikes")["idle"].split())

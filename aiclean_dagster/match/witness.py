@@ -74,15 +74,20 @@ def fits(kind: str, cell: str) -> bool:
     return _pattern(kind).fullmatch(cell, 0, _LONGEST_CELL) is not None
 
 
+@lru_cache(maxsize=1024)
+def _places(count: int) -> list[int]:
+    return sorted({n * (count - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)}) if count else []
+
+
 def _spread(cells: "pa.Array | pa.ChunkedArray") -> set[str]:
     """The distinct values, blanks aside, of some filled cells at even steps from the first to the last."""
     cells = cells.drop_null() if cells.null_count else cells
-    places = [n * (len(cells) - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)] if len(cells) else []
+    places = _places(len(cells))
     if len(cells) > _CHEAP_TO_LIST:
         texts = cells.take(places).to_pylist()
     else:
         texts = list(map(cells.to_pylist().__getitem__, places))
-    return {text[:_LONGEST_CELL] for text in filterfalse(_blanks().fullmatch, texts) if text}
+    return {text[:_LONGEST_CELL] for text in filterfalse(_blanks().fullmatch, set(texts)) if text}
 
 
 class Witness:

@@ -75,16 +75,38 @@ def test_a_draft_has_a_safe_readable_field_for_every_column():
     assert draft.fields[1].unit == "万元"
 
 
-def test_a_near_miss_notes_the_template_that_it_resembles():
-    match = shared_matcher().match(table_of("日期|摘要|对方科目|收入|支出|余额"))
-    assert (match.tier, match.template, match.learned.resembles) == ("WEAK", "bank_transaction", "bank_transaction")
-    assert match.learned.category == ("资金", "银行流水")
+@pytest.mark.parametrize(
+    ("labels", "name", "category"),
+    [
+        ("日期|摘要|对方科目|收入|支出|余额", "bank_transaction", ("资金", "银行流水")),
+        ("凭证日期|凭证字|摘要|科目代码|科目名称|借方金额|贷方金额|制单人", "bank_transaction", ("资金", "银行流水")),
+        ("姓名|身份证号|开户行|银行卡号|基本工资|奖金|个税|实发工资", "person", ("人员", "基本信息")),
+    ],
+)
+def test_a_near_miss_notes_the_template_that_it_resembles(labels, name, category):
+    match = shared_matcher().match(table_of(labels))
+    assert (match.tier, match.template, match.learned.resembles) == ("WEAK", name, name)
+    assert match.learned.category == category
 
 
 def test_blocks_of_one_new_layout_agree_on_their_fields():
     matcher = Matcher(library(), [], {})
     one, other = table_of("產量|产量%|产 量*"), table_of("产量*|产量%|产量")
     assert matcher.match(one).learned.fields == matcher.match(other).learned.fields
+
+
+def test_headers_that_sound_alike_get_the_same_names_in_any_order():
+    one, other = (table_of(labels) for labels in ("事宜|示意|ID|id_2", "id_2|ID|示意|事宜"))
+    assert bound(one, Matcher([], [], {}).match(one)) == bound(other, Matcher([], [], {}).match(other))
+
+
+def test_a_layout_with_an_added_column_joins_a_draft_of_the_same_batch():
+    matcher = Matcher(library(), [], {})
+    layouts = CROPS, f"品种|{CROPS}", f"{CROPS}|品重", "甲|乙|丙|丁", "甲|乙|丙|丁|品重", CROPS
+    plain, wider, other, unlike, unlike_wider, again = (matcher.match(table_of(one)).learned for one in layouts)
+    assert plain.header_md5 == wider.header_md5 == other.header_md5 != unlike.header_md5 == unlike_wider.header_md5
+    assert [one.fields[4].name for one in (wider, other, unlike_wider)] == ["pin_zhong", "pin_zhong_2", "pin_zhong"]
+    assert again == plain
 
 
 def test_a_stored_table_takes_its_layout_in_any_order():

@@ -125,6 +125,42 @@ def test_captions_fill_the_owners_fields_that_no_column_feeds():
     assert constants("日期|摘要|金额|币种", *captions) == {"account_name": "林小满", "account_no": "6200001"}
 
 
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ("日期|摘要|交易金额(万美元)", "美元"),
+        ("Date|Details|Amount (GBP)", "GBP"),
+        ("Date|Details|Paid in £|Paid out £", "£"),
+        ("交易日|摘要|人民币金额|交易地金额", "人民币"),
+        ("日期|摘要|金额(元)", None),
+        ("Date|Details|Amount ($)", None),
+        ("日期|摘要|金额(美元)|币种", None),
+        ("日期|摘要|收入(美元)|支出(港币)", None),
+        ("日期|摘要|记账金额|交易金额(美元)", None),
+    ],
+)
+def test_an_amounts_header_gives_the_currency_if_it_alone_names_one(labels, expected):
+    assert read(labels)
+    assert constants(labels).get("currency") == expected
+
+
+def test_the_currency_of_the_amount_prevails_over_that_of_the_account():
+    assert constants("日期|摘要|金额(美元)", ("币种", "港币")) == {"currency": "美元"}
+
+
+def test_a_caption_can_show_that_a_bank_printed_the_table():
+    labels = "日期|摘要|凭证号|借方|贷方|余额"
+    assert read(labels) is None
+    assert read(labels, captions=[("账号", "1001")])
+
+
+def test_a_running_balance_excuses_unread_columns_beside_a_banks_headers():
+    rows, more = [f"{row}|a|b" for row in SPLIT], "Details|Debit|Credit|Balance|Zone|Batch"
+    assert read(f"Transaction date|{more}", *rows)["Credit"] == "amount:in"
+    assert read(f"Transaction date|{more}", *(row.replace("987.50", "5.00") for row in rows)) is None
+    assert read(f"Date|{more}", *rows) is None
+
+
 def test_each_file_of_a_layout_has_its_own_constants():
     assert constants("日期|摘要|金额", ("账号", "1001")) == {"account_no": "1001"}
     assert constants("日期|摘要|金额", ("账号", "2002")) == {"account_no": "2002"}
