@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -5,6 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from typer.testing import CliRunner
+
+from aiclean_dagster.cli import app
 from aiclean_dagster.pipeline import reverting
 from tests.project import statement, stock_list
 from tests.servers import missing
@@ -42,6 +46,6 @@ def test_the_ranges_from_add_leave_out_sheets_that_have_nothing_to_do(project, c
     old, _ = control.run(project.write("a.csv", statement()), project.write("b.csv", stock_list()))
     reverting.revert(project.home, old.id)
     project.write("c.csv", stock_list(first=5))
-    _, report = project.report("add", project.inbox)
+    report = json.loads(CliRunner().invoke(app, ["add", str(project.inbox), "--json"]).stdout)
     new = max(control.statuses())
     assert report["partition_ranges"] == [f"{old.sheet_id}...{old.sheet_id}", f"{new}...{new}"]

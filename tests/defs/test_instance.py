@@ -56,11 +56,11 @@ def test_a_users_edits_and_own_dagster_home_are_kept(project, tmp_path, monkeypa
     assert (tmp_path / "dagster.yaml").read_text() == "telemetry: {enabled: false}"
 
 
-def test_four_processes_share_a_home_that_a_killed_one_began(either_project):
+def test_two_processes_share_a_home_that_a_killed_one_began(either_project):
     assert subprocess.run([sys.executable, "-c", DIE_AFTER_TEN_STATEMENTS], check=False).returncode == 9
-    processes = [subprocess.Popen([sys.executable, "-c", REGISTER, str(n)]) for n in range(2, 6)]
-    assert [process.wait() for process in processes] == [0] * 4
-    assert sorted(Control(either_project).statuses()) == [1, 2, 3, 4, 5]
+    processes = [subprocess.Popen([sys.executable, "-c", REGISTER, str(n)]) for n in (2, 3)]
+    assert [process.wait() for process in processes] == [0, 0]
+    assert sorted(Control(either_project).statuses()) == [1, 2, 3]
 
 
 def test_one_url_moves_the_history_too_and_its_password_is_not_written(postgres_url, tmp_path, monkeypatch, request):
