@@ -38,6 +38,8 @@ class Answers(Value):
     minus: Literal["reverses", "repeats"] | None = None
     # The unit of the money columns, such as 万元.
     unit: str | None = None
+    # Load what can be read, though more fails than the gates allow. It holds for this block alone.
+    waive_gates: bool | None = None
 
     def over(self, earlier: "Answers") -> "Answers":
         given = self.model_dump(exclude_none=True)

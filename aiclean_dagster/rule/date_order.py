@@ -32,6 +32,8 @@ _SHORT_RUN, _LONG_RUN = 4, 7
 # How far the posting date may lie from the transaction date.
 _NEAR = 10 * DAY
 _FIRST_ROWS = 30
+# Dates are scattered if they span this many times as long as they need to.
+_SCATTER = 3
 
 Orders = list[str]
 
@@ -162,12 +164,9 @@ def _sequence(draft: Draft, column: Column, moments: Array, orders: Orders) -> O
     """The dates run one way. A short run may be chance, so it counts only if it also keeps them closest."""
     least = min(_span(moments, order) for order in orders)
     steps = {order: np.diff(_dates(moments, order) // DAY) for order in orders}
-    return [
-        order
-        for order, step in steps.items()
-        if np.count_nonzero(step) + 1 >= (_SHORT_RUN if _span(moments, order) == least else _LONG_RUN)
-        and ((step >= 0).all() or (step <= 0).all())
-    ]
+    running = [order for order, step in steps.items() if (step >= 0).all() or (step <= 0).all()]
+    needed = {order: _SHORT_RUN if _span(moments, order) == least else _LONG_RUN for order in running}
+    return running if any(np.count_nonzero(steps[order]) + 1 >= needed[order] for order in running) else []
 
 
 def _remembered(draft: Draft, column: Column, moments: Array, orders: Orders) -> Orders:
@@ -175,15 +174,26 @@ def _remembered(draft: Draft, column: Column, moments: Array, orders: Orders) ->
 
 
 def _custom(draft: Draft, column: Column, moments: Array, orders: Orders) -> Orders:
-    """Nobody writes month.day.year. Otherwise the country's custom counts, if it also keeps the dates closest."""
-    if re.match(r"\d\d?\.\d\d?\.", draft.cell(column, int(np.argmax(moments["open"])))[1]):
-        return [order for order in orders if order != "mdy"]
-    least = min(_span(moments, order) for order in orders)
-    return [order for order in orders if [order] == places(draft) and _span(moments, order) == least]
+    """A country's order counts if its currency or formats are in the file, and any other order scatters the rows."""
+    closest, second, *_ = sorted(orders, key=lambda order: _span(moments, order))
+    address, text = draft.cell(column, index := int(np.argmax(moments["open"] & (moments[closest] != NEVER))))
+    customary = ["dmy"] if re.match(r"\d\d?\.\d\d?\.", text) else places(draft)
+    if customary != [closest] or _span(moments, second) <= _SCATTER * _span(moments, closest):
+        return []
+    day = to_date(moments[closest][index])
+    draft.note(
+        "date_order_inferred",
+        f"cell {address}: {text} was read as {day.day} {day:%B}, since the file has the currency or formats of a "
+        "country that writes dates so, and the other order would scatter its rows",
+        f"单元格 {address}：{text} 已按{day.month}月{day.day}日读取。文件的币种或格式来自采用这种写法的地区，"
+        "且按另一种顺序读取时日期过于分散",
+        index,
+    )
+    return customary
 
 
 def places(draft: Draft) -> Orders:
-    """The date orders of the countries whose currencies and banking terms the file uses."""
+    """The date orders of the countries whose currencies and payment systems the file uses."""
     text = "\n".join([draft.captions, draft.headers, *_first_rows(draft)])
     return [order for order in ("dmy", "mdy") if mentions(text, "values", "places", order)]
 

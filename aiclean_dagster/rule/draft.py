@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
-from openpyxl.utils.cell import get_column_letter
 
+from aiclean_dagster.domain.addresses import column_letters
 from aiclean_dagster.domain.base import Finding, Text, say
 from aiclean_dagster.domain.binding import Binding, Constant, Role
 from aiclean_dagster.domain.block import Content
@@ -116,7 +116,7 @@ class Draft:
         for name in _OWNER_FIELDS:
             cells = [self.text(one.column).drop_null()[:1] for way in self.rivals(name)[:1] for one in way.values()]
             for account in (self.constants.get(name, ""), *(cell[0].as_py() for cell in cells if len(cell))):
-                if len(re.findall(r"\d", account)) >= 4 or "@" in account:
+                if (len(re.findall(r"\d", account)) >= 4 and "E+" not in account) or "@" in account:
                     return "".join(account.split()).strip("'`=\"")
         title = folded(self.block.title or "")
         return title if len(re.sub(pattern("values", "titles", "generic") + r"|[\W\d_]", "", title)) > 1 else ""
@@ -128,11 +128,11 @@ class Draft:
     def cell(self, column: Column, index: int) -> tuple[str, str]:
         """A cell's address and its text, cut short, for a message."""
         rows, row_no = self.task.table.rows, self.row_nos[index]
-        col = column.source_cols[0] if column.source_cols else None
+        col = column.source_cols[0] if column.source_cols else 0
         if len(column.source_cols) > 1 and "col_no" in rows.column_names:
             col = rows["col_no"][index].as_py()
         text = rows[column.name][index].as_py() or ""
-        return f"{get_column_letter(col) if col else ''}{row_no}", text[:_LONGEST_QUOTE]
+        return f"{column_letters(col)}{row_no}", text[:_LONGEST_QUOTE]
 
     @contextmanager
     def aside(self) -> Iterator[tuple[list[Question], list[Finding]]]:

@@ -9,7 +9,7 @@ from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.rule import TimeSpan
 from aiclean_dagster.domain.sql import literal
 from aiclean_dagster.domain.template import Field, FieldType
-from aiclean_dagster.rule.cells import FAILED, NOTED, Array, filled, mentions
+from aiclean_dagster.rule.cells import FAILED, NOTED, READ, WITHHELD, Array, filled, mentions
 from aiclean_dagster.rule.converted import Converted, Use, retyped, uses_of
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.hints import Feed, compile_hints
@@ -36,12 +36,22 @@ def convert(draft: Draft, field: Field) -> Converted | None:
 
 def _completed(draft: Draft, first: Converted, way: dict[Role, Binding] | None) -> Converted:
     """A row that has no date of its own, as a card's fees have not, takes that of the rival column."""
-    dated = way and first.field.type in (FieldType.DATE, FieldType.DATETIME)
+    dated = first.field.type in (FieldType.DATE, FieldType.DATETIME)
     if not way or not dated or not (second := convert_way(draft, first.field, way)):
         return first
-    empty = ~filled(draft.text(first.uses[0].column.name))
+    own, rival = first.uses[0], second.uses[0].column
+    taken = ~filled(first.values) & filled(second.values) & (True if own.failed is None else ~own.failed)
+    if not taken.any():
+        return first
+    row_no = draft.row_nos[index := int(taken.argmax())]
+    draft.note(
+        "date_from_rival",
+        f'row {row_no}: "{own.column.label}" is blank, so the date is from "{rival.label}" ({taken.sum():,} in all)',
+        f"第 {row_no} 行：“{own.column.label}”为空，已改用“{rival.label}”（共 {taken.sum():,} 行）",
+        index,
+    )
     uses = tuple(Use(use.column, kept=np.ones(draft.height, bool)) for use in second.uses)
-    return first._replace(values=pc.if_else(empty, second.values, first.values), uses=first.uses + uses)
+    return first._replace(values=pc.if_else(taken, second.values, first.values), uses=first.uses + uses)
 
 
 def convert_way(draft: Draft, field: Field, way: dict[Role, Binding]) -> Converted | None:
@@ -112,12 +122,18 @@ def typed_figures(field: Field, figures: Figures) -> tuple[Field, pa.Array]:
 def _text(draft: Draft, field: Field, feed: Feed) -> Converted:
     if field.type == FieldType.TEXT:
         return Converted(field, draft.read(read_texts, feed.source), uses_of(feed, draft.height))
-    if (lost := draft.read(read_lost_digits, feed.source)).any():
-        address, text = draft.cell(feed.columns[0], index := int(lost.argmax()))
-        draft.note(
-            "lost_digits",
-            f"cell {address}: {text} has lost its last digits to a spreadsheet program ({lost.sum()} such cells)",
-            f"单元格 {address}：{text} 的末尾数字已被表格软件丢弃（共 {lost.sum()} 处）",
-            index,
-        )
-    return Converted(field, draft.read(read_identifiers, feed.source), uses_of(feed, draft.height))
+    values = draft.read(read_identifiers, feed.source)
+    cut = feed.columns[0].numeric and any(one.code == "truncated_identifiers" for one in draft.block.findings)
+    lost = draft.read(read_lost_digits, feed.source, cut)
+    if not lost.any():
+        return Converted(field, values, uses_of(feed, draft.height))
+    # What is left of such a number would join unrelated accounts, so the field does without it.
+    address, text = draft.cell(feed.columns[0], index := int(lost.argmax()))
+    draft.note(
+        "lost_digits",
+        f"cell {address}: {text} has lost its last digits to a spreadsheet program, and is kept only in extra "
+        f"({lost.sum():,} such cells)",
+        f"单元格 {address}：{text} 的末尾数字已被表格软件丢弃，仅保留在 extra 中（共 {lost.sum():,} 处）",
+        index,
+    )
+    return Converted(field, pc.if_else(lost, None, values), uses_of(feed, draft.height, np.where(lost, WITHHELD, READ)))

@@ -49,9 +49,14 @@ def read_moments(cells: pa.ChunkedArray) -> Array:
 
 
 def _read_plain(cells: pa.ChunkedArray) -> Array:
-    if (matches(cells, f"{_ISO_DATE}(?: {_ISO_TIME})?") == filled(cells)).all():
+    """A column in one of the commonest spellings is read by Arrow alone, which spares starting the macros."""
+    first = pc.first(cells[:100]).as_py() or ""
+    iso = pc.replace_substring(cells, "/", "-") if "/" in first else cells
+    if first[:8].isdigit():
+        iso = pc.utf8_replace_slice(pc.utf8_replace_slice(cells, 6, 6, "-"), 4, 4, "-")
+    if (matches(iso, f"{_ISO_DATE}(?: {_ISO_TIME})?") == filled(cells)).all():
         try:
-            return to_numpy(cells.cast(pa.timestamp("us")).cast(pa.int64()), NEVER)
+            return to_numpy(iso.cast(pa.timestamp("us")).cast(pa.int64()), NEVER)
         except pa.ArrowInvalid:
             pass  # Some day does not exist, and Arrow's cast is all or nothing.
     return to_numpy(select("SELECT epoch_us(plain_moment(cell)) FROM cells", cells)[0], NEVER)
@@ -88,7 +93,7 @@ def read_clocks(cells: pa.ChunkedArray) -> Array:
     result["short"] = -1
     if (plain := matches(cells, _ISO_TIME)).any():
         times, places = distinct(cells.filter(plain))
-        micros = to_numpy(select("SELECT epoch_us(cell::TIME) FROM cells", times)[0])
+        micros = to_numpy(pc.utf8_replace_slice(times, 0, 0, "1970-01-01 ").cast(pa.timestamp("us")).cast(pa.int64()))
         result["micros"][plain], result["state"][plain] = micros[places], READ
     return read_rest(cells, result, _read_any_clock)
 

@@ -71,6 +71,9 @@ def _symbol(text: str) -> int:
     return zlib.crc32(text.encode()) & 0xFFFF
 
 
+PERCENT = _symbol("%")
+
+
 def _read_plain(cells: pa.ChunkedArray) -> Array:
     result = np.zeros(len(cells), NUMBER)
     point = to_numpy(pc.find_substring(cells, "."))

@@ -14,12 +14,12 @@ from aiclean_dagster.domain.rule import ScaleUnit
 from aiclean_dagster.domain.template import Field, FieldType
 from aiclean_dagster.domain.units import is_currency, unit_named
 from aiclean_dagster.rule import numbers
-from aiclean_dagster.rule.cells import FAILED, NOTED, READ, Array
+from aiclean_dagster.rule.cells import FAILED, NOTED, READ, Array, mentions, pattern
 from aiclean_dagster.rule.draft import Draft
 from aiclean_dagster.rule.hints import Feed
 from aiclean_dagster.rule.numbers import Figures, figures, read_numbers
 
-_MAIN_UNIT = "元"
+MAIN_UNIT = "元"
 
 
 def quantity(draft: Draft, field: Field, feed: Feed) -> tuple[Figures, Decimal]:
@@ -32,6 +32,8 @@ def quantity(draft: Draft, field: Field, feed: Feed) -> tuple[Figures, Decimal]:
     read = figures(cells, mark, plain_power=power, own_power=own_power, least_scale=least_scale)
     # After money, a star or a letter is more likely a hidden digit than a footnote.
     read.state[cells["flags"] & (numbers.FOOTNOTE if money else numbers.CENTS) > 0] = FAILED
+    if money:
+        read.state[cells["symbol"] == numbers.PERCENT] = FAILED
     keep_mixed_symbols(draft, column, cells, read)
     return read._replace(units=read.units * read.known), Decimal(10) ** power
 
@@ -74,12 +76,14 @@ def _money_power(draft: Draft, field: Field, column: Column) -> int:
         if unit and (is_currency(unit) or not unit.base):
             return power_of(unit)
     stated = draft.task.table.layout.unit
+    if not stated and (told := re.search(pattern("values", "money_unit"), draft.captions, re.MULTILINE)):
+        return power_of(unit_named(told[1]))
     offered = [hint.unit for hint in draft.hints if isinstance(hint, ScaleUnit) and hint.field == field.name]
     doubtful = [name for name in (*offered, *(stated.name.split("、") if stated else ())) if power_of(unit_named(name))]
     if name := draft.remembered.unit if draft.task.remembered else None:
         return power_of(unit_named(name))
     if doubtful:
-        options = [(say(name, name), Answers(unit=name)) for name in (doubtful[0], _MAIN_UNIT)]
+        options = [(say(name, name), Answers(unit=name)) for name in (doubtful[0], MAIN_UNIT)]
         draft.ask(
             "unit", f'Is "{column.label}" in {doubtful[0]}?', f"“{column.label}”的单位是{doubtful[0]}吗？", options
         )
@@ -110,9 +114,9 @@ def _inferred(draft: Draft, column: Column, cells: Array, money: bool) -> str:
     if mark := _shown(sum(_other_marks(draft), _marks(cells))) or draft.remembered.decimal_mark:
         return mark
     lone_points = (cells["mark"] == numbers.LONE_POINT).any()
-    continental = re.search(r"[à-ž]", draft.headers + draft.captions)
-    # Money hardly ever has three decimals, so 1,234 is plain and 1.234 is not.
-    if draft.chinese or not (lone_points if money else continental):
+    continental = mentions(draft.headers + draft.captions, "values", "places", "continental")
+    # Money hardly ever has three decimals, so 1,234 is plain and 1.234 is not, except where a comma is the usual mark.
+    if draft.chinese or not (continental or (money and lone_points)):
         return "."
     address, text = draft.cell(column, int(np.argmax(cells["mark"] >= numbers.LONE_COMMA)))
     draft.ask(

@@ -1,10 +1,9 @@
 """Reads cells as the text of a library field."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aiclean_dagster.rule.cells import distinct, matches, pattern, select, to_numpy
+from aiclean_dagster.rule.cells import Mask, distinct, matches, pattern, select
 
 _LONGEST_BLANK = 6
 _UNTIDY = r"""(?s)(?:['`"]|=").*|[\d*]+(?:[\s\pZ]+[\d*]+)+|\d+\.0|[０-９].*"""
@@ -26,6 +25,6 @@ def read_identifiers(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return read_texts(cells)
 
 
-def read_lost_digits(cells: pa.ChunkedArray) -> np.ndarray:
-    """Which cells a spreadsheet program has rewritten as 6.22202E+18."""
-    return to_numpy(pc.match_substring_regex(cells, r"^\d(?:\.\d+)?[eE]\+\d\d$"))
+def read_lost_digits(cells: pa.ChunkedArray, stored_as_numbers: bool) -> Mask:
+    """Which cells a spreadsheet program has rewritten as 6.22202E+18, or has zeroed past the fifteenth digit."""
+    return matches(cells, r"\d(?:\.\d+)?[eE]\+\d\d" + r"|[1-9]\d{14}0+" * stored_as_numbers)

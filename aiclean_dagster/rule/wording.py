@@ -16,7 +16,7 @@ from aiclean_dagster.rule.draft import folded
 IN, OUT, NEUTRAL, UNKNOWN = 1, -1, 0, 2
 WAYS = {"in": IN, "out": OUT, "neutral": NEUTRAL}
 # Kinds of description, in the order of their word lists; 0 is none.
-REVERSAL, THANKS, REPAYMENT, TAX, INCOME, SPENDING, SHOP = range(1, 8)
+REVERSAL, THANKS, REPAYMENT, TAX, INCOME, EARNINGS, SPENDING, SHOP = range(1, 9)
 
 
 class Meaning(NamedTuple):

@@ -34,10 +34,6 @@ class Band(NamedTuple):
     filled: int
 
 
-def column_letters(col: int) -> str:
-    return column_letters((col - 1) // 26) + chr(ord("A") + (col - 1) % 26) if col else ""
-
-
 def check_area(rows: int, cols: int, filled: int) -> None:
     limits.COLUMNS.check(cols)
     limits.CELLS.check(rows * cols)

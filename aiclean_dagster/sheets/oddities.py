@@ -6,9 +6,10 @@ from enum import Enum
 import numpy as np
 import pyarrow.compute as pc
 
+from aiclean_dagster.domain.addresses import column_letters
 from aiclean_dagster.domain.base import Finding, say
 from aiclean_dagster.sheets.arrays import Ints, byte_lengths, to_mask
-from aiclean_dagster.sheets.cells import Cells, column_letters
+from aiclean_dagster.sheets.cells import Cells
 from aiclean_dagster.sheets.numbers import DIGITS
 
 NAMED = 5

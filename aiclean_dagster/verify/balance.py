@@ -1,5 +1,6 @@
 """The running balance as a witness: which movements does it bear out, in whichever order the rows run?"""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from aiclean_dagster.rule.numbers import Figures
 _EXACT_PLACES = 6
 # So many links do not all hold by chance, so no other order need be tried.
 _BEYOND_CHANCE = 12
+# Where a larger share of the links is broken, the reading or the order is wrong, not just a few rows' places.
+_MOST_SHUFFLED = 0.5
 
 
 class Fit(NamedTuple):
@@ -22,6 +25,8 @@ class Fit(NamedTuple):
     # The rows that end a broken link, and by how many units each balance is off.
     gaps: Array = np.empty(0, np.int64)
     jumps: Array = np.empty(0, np.int64)
+    # The row with the earliest balance, and the units that were there before it; None if there are several purses.
+    opening: tuple[int, int] | None = None
 
     @property
     def holds(self) -> bool:
@@ -39,6 +44,7 @@ class _Walk(NamedTuple):
     starts: Array
     ends: Array
     changes: Array
+    single_purse: bool
 
 
 class Chain:
@@ -48,6 +54,7 @@ class Chain:
         self.scale = max(scale, balance.scale)
         self.units, self.known = balance.at(self.scale), balance.known
         self._noise = 10 ** (self.scale - _EXACT_PLACES) if self.scale > _EXACT_PLACES else 0
+        self._times = times
         self._made: list[_Walk] = []
         self._unmade = (self._walk(rows, purse) for purse in purses for rows in _orders(times, len(self.units)))
 
@@ -59,7 +66,7 @@ class Chain:
         best: list[Fit] = []
         for walk in self._walks():
             moved, sure = _over(walk, moves), _over(walk, unsure) == 0 if unsure.any() else True
-            found = [self._fit(walk, sign * moved, sure) for sign in (1, -1)]
+            found = [self._fit(walk, sign * moved, sure, self._opening(walk, moves, sign)) for sign in (1, -1)]
             best = [max(pair, key=lambda fit: fit.merit) for pair in zip(best or found, found, strict=True)]
             if any(fit.holds and fit.held >= _BEYOND_CHANCE for fit in best):
                 break
@@ -80,10 +87,33 @@ class Chain:
                 break
         return best
 
-    def _fit(self, walk: _Walk, moved: Array, sure: Mask | bool) -> Fit:
+    def _fit(self, walk: _Walk, moved: Array, sure: Mask | bool, opening: tuple[int, int] | None) -> Fit:
         jumps = walk.changes - moved
         broken = (abs(jumps) > self._noise) & sure
-        return Fit(int((~broken & sure & (moved != 0)).sum()), walk.rows[walk.ends[broken]], jumps[broken])
+        if 1 < broken.sum() <= _MOST_SHUFFLED * len(broken) + _BEYOND_CHANCE:
+            broken[self._shuffled(walk, np.flatnonzero(broken), moved)] = False
+        return Fit(int((~broken & sure & (moved != 0)).sum()), walk.rows[walk.ends[broken]], jumps[broken], opening)
+
+    def _shuffled(self, walk: _Walk, links: Array, moved: Array) -> list[int]:
+        """The broken links that hold once rows of the same moment change places: each takes a balance left spare."""
+        if self._times is None or (ticks := np.diff(self._times[walk.rows], prepend=0) != 0).all():
+            return []
+        moments = np.cumsum(ticks)
+        starts, ends = walk.starts[links], walk.ends[links]
+        left, wanted = self.units[walk.rows[starts]], self.units[walk.rows[ends]] - moved[links]
+        hopeful, offered = np.isin(wanted, left) & (moved[links] != 0), np.isin(left, wanted)
+        spare, mended = Counter(zip(moments[starts][offered].tolist(), left[offered].tolist(), strict=True)), []
+        for link, moment, balance in np.column_stack([links, moments[ends], wanted])[hopeful].tolist():
+            if key := next((key for key in ((moment - 1, balance), (moment, balance)) if spare[key]), None):
+                spare[key] -= 1
+                mended.append(link)
+        return mended
+
+    def _opening(self, walk: _Walk, moves: Array, sign: int) -> tuple[int, int] | None:
+        if not walk.single_purse or not len(walk.starts):
+            return None
+        rows = walk.rows[: walk.starts[0] + 1]
+        return int(rows[-1]), int(self.units[rows[-1]] - sign * moves[rows].sum())
 
     def _walks(self) -> Iterator[_Walk]:
         return chain(tuple(self._made), self._unmade)
@@ -96,7 +126,7 @@ class Chain:
         if purse is not None:
             same = purse[rows[starts]] == purse[rows[ends]]
             starts, ends, changes = starts[same], ends[same], changes[same]
-        self._made.append(walk := _Walk(rows, starts, ends, changes))
+        self._made.append(walk := _Walk(rows, starts, ends, changes, purse is None))
         return walk
 
 

@@ -62,6 +62,9 @@ def read_codes(draft: Draft, field: Field, binding: Binding) -> Codes:
     feed = draft.feed(field, binding)
     assert feed
     texts, places = distinct(draft.read(read_identifiers, feed.source))
+    if texts[:2].to_pylist() == ["+"]:
+        # Beside a plus, a lone dash is no blank.
+        texts, places = distinct(draft.text(feed.source))
     values: list[str] = texts.to_pylist()
     ways, book = np.full(len(values) + 1, UNKNOWN, np.int8), np.zeros(len(values) + 1, bool)
     legend = legend_in(folded(feed.columns[0].label)) or legend_in(draft.captions)

@@ -8,8 +8,8 @@ import numpy as np
 from aiclean_dagster.domain.block import Content
 from aiclean_dagster.rule import wording
 from aiclean_dagster.rule.cells import Array, mentions
-from aiclean_dagster.rule.draft import Draft
-from aiclean_dagster.rule.wording import IN, OUT, read_descriptions
+from aiclean_dagster.rule.draft import Draft, folded
+from aiclean_dagster.rule.wording import IN, OUT, UNKNOWN, read_descriptions
 from aiclean_dagster.verify.amounts import Amounts
 from aiclean_dagster.verify.balance import Chain, Fit
 from aiclean_dagster.verify.stated import Stated
@@ -18,6 +18,10 @@ from aiclean_dagster.verify.stated import Stated
 _DESCRIBED_ROWS = 1_000
 # One side must outnumber the other by this much.
 _CLEAR_LEAD = 3
+# Kinds of description that only suggest a direction: a shop also pays its suppliers, and a company its staff.
+_WEAK = (wording.EARNINGS, wording.SHOP)
+# A balance that breaks less often than once in so many links is as good as whole.
+_LINKS_PER_GAP = 50
 
 
 def lead(agree: int, oppose: int) -> int:
@@ -31,14 +35,29 @@ class Evidence:
 
     def says(self, kind: str) -> bool:
         """Whether the captions or headers show a `card`, a `deposit` account, or a company's own `journal`."""
-        return mentions(f"{self.draft.captions}\n{self.draft.headers}", "direction", "accounts", kind)
+        return mentions(f"{self._captions}\n{self.draft.headers}", "direction", "accounts", kind)
+
+    @cached_property
+    def _captions(self) -> str:
+        lines = self.draft.captions.splitlines()
+        return "\n".join(line for line in lines if not mentions(line, "direction", "accounts", "advice"))
 
     @cached_property
     def card(self) -> bool:
-        if mentions(self.draft.captions, "direction", "accounts", "deposit"):
-            return False
+        for text in (folded(self.draft.block.title or ""), self._captions):
+            card, deposit = (mentions(text, "direction", "accounts", kind) for kind in ("card", "deposit"))
+            if card or deposit:
+                return not deposit
         card_like = self.says("card_like") and not self.chain and not self.says("deposit")
-        return self.says("card") or card_like or bool((self.kinds == wording.THANKS).any())
+        return self.says("card") or card_like or self._thanked()
+
+    def _thanked(self) -> bool:
+        """Whether a card's issuer thanks for payments. In the account that pays it, they go the way of most rows."""
+        thanks, ways = self.kinds == wording.THANKS, self.amounts.signs
+        if not thanks.any() or self.amounts.sides.any():
+            return bool((self.amounts.sides[thanks] == IN).any())
+        others = ways[~thanks] * ways[thanks][0]
+        return not (ways < 0).any() or lead(int((others < 0).sum()), int((others > 0).sum())) == 1
 
     @cached_property
     def kinds(self) -> Array:
@@ -50,12 +69,17 @@ class Evidence:
         return kinds
 
     @cached_property
-    def described(self) -> Array:
-        """The direction that each row's description suggests, or 0."""
+    def meanings(self) -> Array:
+        """The direction that each kind of description suggests, or 0."""
         meanings = np.zeros(wording.SHOP + 1, np.int8)
-        meanings[[wording.TAX, wording.SPENDING, wording.SHOP]], meanings[wording.INCOME] = OUT, IN
+        meanings[[wording.TAX, wording.SPENDING, wording.SHOP]] = OUT
+        meanings[[wording.INCOME, wording.EARNINGS]] = IN
         meanings[[wording.THANKS, wording.REPAYMENT]] = IN if self.card else 0
-        return meanings[self.kinds] * (self.amounts.figures.units != 0)
+        return meanings
+
+    @cached_property
+    def described(self) -> Array:
+        return self.meanings[self.kinds] * (self.amounts.figures.units != 0)
 
     @cached_property
     def steps(self) -> Array:
@@ -81,7 +105,8 @@ class Evidence:
         if rising.holds != falling.holds:
             return rising.holds - falling.holds
         if rising.held or falling.held or self.stated.opening is None or self.stated.closing is None:
-            return lead(rising.held, falling.held)
+            # Among broken links, one may hold by chance: too little to turn a reading round.
+            return lead(rising.held, falling.held) if falling.held != 1 or rising.held else 0
         sums, change = self.sums(ways), self.stated.closing - self.stated.opening
         return (change == sums[IN] - sums[OUT]) - (change == sums[OUT] - sums[IN])
 
@@ -93,7 +118,23 @@ class Evidence:
 
     def by_descriptions(self, ways: Array) -> int:
         votes = self.described * ways
-        return lead(int((votes == 1).sum()), int((votes == -1).sum()))
+        weights = np.where(np.isin(self.kinds, _WEAK), 1, _CLEAR_LEAD)
+        return lead(int(weights[votes == 1].sum()), int(weights[votes == -1].sum()))
+
+    def by_firm_descriptions(self, ways: Array) -> int:
+        """As `by_descriptions`, if some of them state a direction outright, or they cover both directions."""
+        verdict = self.by_descriptions(ways)
+        agreeing = self.described * ways == (verdict or UNKNOWN)
+        firm = not np.isin(self.kinds[agreeing], _WEAK).all() or len(np.unique(ways[agreeing])) > 1
+        return verdict * firm
+
+    def beyond_doubt(self, ways: Array) -> int:
+        """As `by_all`, for a reading that no custom favours: neither hints nor a broken balance settle it alone."""
+        whole = any(fit.held > _LINKS_PER_GAP * len(fit.gaps) for fit in self.fits(ways))
+        ends = not self.chain and self.by_balance(ways)
+        backed = self.by_balance(ways) and self.by_descriptions(ways)
+        sure = whole or ends or backed or self.card or self.by_totals(ways) or self.by_firm_descriptions(ways)
+        return self.by_all(ways) if sure else 0
 
     def count(self, ways: Array, way: int, *kinds: int) -> int:
         """How many rows that are described as of these kinds go this way."""
@@ -107,16 +148,18 @@ class Evidence:
         if self.card:
             # Most of a card's rows are spending.
             most = lead(int((ways == OUT).sum()), int((ways == IN).sum())) if len(ways) > _CLEAR_LEAD else 0
-            return int(np.sign(descriptions + most))
+            outright = self.count(ways * descriptions, OUT, wording.SPENDING)
+            return descriptions if outright else int(np.sign(descriptions + most))
         if balance and descriptions == -balance:
             return self._against_balance(ways * descriptions) * descriptions
         return balance or descriptions
 
     def _against_balance(self, described: Array) -> int:
         """Descriptions and balance disagree. Repayments coming in show a debt; wages going out, a company."""
-        spent, shopped = self.count(described, OUT, wording.SPENDING), self.count(described, OUT, wording.SHOP)
-        if not (spent or shopped) or self.says("deposit"):
+        # A merchant is paid by shops and platforms, from accounts that no card's bill would name.
+        shops = [] if self.draft.rivals("counterparty_account") else [wording.SHOP]
+        if not self.count(described, OUT, wording.SPENDING, *shops) or self.says("deposit"):
             return -1
         if self.count(described, IN, wording.REPAYMENT) and not self.count(described, OUT, wording.REPAYMENT):
             return 1
-        return 0 if spent or shopped >= _CLEAR_LEAD else -1
+        return 0

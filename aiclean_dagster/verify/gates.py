@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from aiclean_dagster.domain.base import say
-from aiclean_dagster.domain.decision import OWN_TABLE, Decision
+from aiclean_dagster.domain.decision import OWN_TABLE, Answers, Decision
 from aiclean_dagster.domain.rule import Gate
 from aiclean_dagster.domain.template import Field, FieldType
 from aiclean_dagster.rule import inference
@@ -19,6 +19,13 @@ LEAST_KEPT = 0.9
 LEAST_KEPT_LEARNED = 0.6
 
 _OWN_TABLE = [(say("Load it as a table of its own", "单独建表载入"), Decision(template=OWN_TABLE))]
+_WAIVE = (
+    say(
+        "Load what can be read: reject the bad rows, and keep other bad cells in extra",
+        "载入可识别的部分：问题行不予载入，其他问题单元格的原文保留在 extra 中",
+    ),
+    Decision(answers=Answers(waive_gates=True)),
+)
 _KINDS = {
     FieldType.DATE: say("a date", "日期"),
     FieldType.DATETIME: say("a date and time", "日期或时间"),
@@ -43,11 +50,23 @@ def gates(
     """`filled` counts the rows that have a value for each required group; `kept`, those that will load."""
     return [
         *(_bound(draft, group, done) for group in filled),
-        *(_errors(draft, one) for one in done.values() if one.uses and one.field.type not in TEXTS),
-        *(_filled(draft, group, count) for group, count in filled.items()),
+        *(_errors(draft, one, kept) for one in done.values() if one.uses and one.field.type not in TEXTS),
+        *(_filled(draft, group, count, kept) for group, count in filled.items()),
         _kept(draft, kept),
         _accounted(draft),
     ]
+
+
+def _hold(draft: Draft, kept: int, code: str, en: str, zh: str) -> None:
+    """Ask, unless a person has said to load what can be read, and something can."""
+    if kept and draft.task.decided.waive_gates:
+        draft.note(
+            "gates_waived",
+            "More rows or cells failed than the gates allow; the rest was loaded on a person's word.",
+            "无法识别的行或单元格超出了允许的比例，其余部分经人工确认后载入。",
+        )
+    else:
+        draft.ask(code, en, zh, [*_OWN_TABLE * (not draft.learned), *[_WAIVE] * bool(kept)])
 
 
 def _names(group: tuple[Field, ...]) -> tuple[str, str]:
@@ -64,7 +83,7 @@ def _bound(draft: Draft, group: tuple[Field, ...], done: Mapping[str, Converted]
     return Gate(name="bound", field=group[0].name, value=bound, limit=1, passed=bound)
 
 
-def _errors(draft: Draft, one: Converted) -> Gate:
+def _errors(draft: Draft, one: Converted, kept: int) -> Gate:
     errors, limit = one.errors, inference.MOST_ERRORS if draft.learned else MOST_ERRORS
     share = errors / draft.height
     if errors:
@@ -77,19 +96,20 @@ def _errors(draft: Draft, one: Converted) -> Gate:
         draft.note("unreadable_cells", en, zh, index)
         if share > limit:
             en = f"{en[0].upper()}{en[1:]}. Correct the file, or bind the field to another column or to none."
-            draft.ask("errors", en, f"{zh}。请更正文件，或将该字段改绑其他列、取消绑定。", _OWN_TABLE)
+            _hold(draft, kept, "errors", en, f"{zh}。请更正文件，或将该字段改绑其他列、取消绑定。")
     return Gate(name="errors", field=one.field.name, value=share, limit=limit, passed=share <= limit)
 
 
-def _filled(draft: Draft, group: tuple[Field, ...], count: int) -> Gate:
+def _filled(draft: Draft, group: tuple[Field, ...], count: int, kept: int) -> Gate:
     share = count / draft.height
     if share < LEAST_FILLED:
         en, zh = _names(group)
-        draft.ask(
+        _hold(
+            draft,
+            kept,
             "filled",
             f"Only {count:,} of {draft.height:,} rows have a value for {en}. Is it bound to the right column?",
             f"{draft.height:,} 行中只有 {count:,} 行有{zh}。绑定的列是否正确？",
-            _OWN_TABLE,
         )
     return Gate(name="filled", field=group[0].name, value=share, limit=LEAST_FILLED, passed=share >= LEAST_FILLED)
 
@@ -97,11 +117,12 @@ def _filled(draft: Draft, group: tuple[Field, ...], count: int) -> Gate:
 def _kept(draft: Draft, kept: int) -> Gate:
     share, limit = kept / draft.height, LEAST_KEPT_LEARNED if draft.learned else LEAST_KEPT
     if share < limit:
-        draft.ask(
+        _hold(
+            draft,
+            kept,
             "kept",
             f"Only {kept:,} of {draft.height:,} rows could be read. Check the table's region and its columns.",
             f"{draft.height:,} 行中只有 {kept:,} 行可以读取。请检查表格范围和各列的绑定。",
-            _OWN_TABLE * (not draft.learned),
         )
     return Gate(name="kept", value=share, limit=limit, passed=share >= limit)
 

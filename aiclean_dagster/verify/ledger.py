@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from aiclean_dagster.domain.binding import Binding
 from aiclean_dagster.domain.template import Field, FieldType
-from aiclean_dagster.rule.cells import Array, Mask, distinct, mentions, to_numpy
+from aiclean_dagster.rule.cells import Array, distinct, mentions, to_numpy
 from aiclean_dagster.rule.converted import Converted, Use, retyped
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.wording import UNKNOWN, meaning_of
@@ -18,6 +18,7 @@ from aiclean_dagster.verify.balance import Chain
 from aiclean_dagster.verify.codes import read_codes, to_arrow
 from aiclean_dagster.verify.evidence import Evidence
 from aiclean_dagster.verify.misbinding import check_amount_column
+from aiclean_dagster.verify.one_unit import check_sides, in_unit_of
 from aiclean_dagster.verify.parties import Pair, ways_by_holder
 from aiclean_dagster.verify.reconcile import reconcile
 from aiclean_dagster.verify.reversals import with_minus
@@ -31,7 +32,7 @@ class Ledger(NamedTuple):
     amount: Converted
     direction: Converted
     ways: Array
-    both_sides: Mask | None
+    seen: Evidence
     proven: bool
 
 
@@ -46,8 +47,15 @@ def ledger_fields(draft: Draft) -> tuple[Field, Field] | None:
 def read_ledger(
     draft: Draft, amount: Field, direction: Field, done: dict[str, Converted], pairs: dict[str, Pair]
 ) -> Ledger:
-    """`done` has the other fields, among them the time, the balance, the account and the currency."""
+    """`done` has the other fields, among them the time, the balance, the account and the currency.
+
+    Its balance is replaced if that turns out to be in the amount's unit.
+    """
     amounts, chain = _chosen_amounts(draft, amount, done)
+    check_sides(draft, amounts)
+    if chain and (scaled := in_unit_of(draft, amounts, done["balance"])) is not done["balance"]:
+        done["balance"] = scaled
+        chain = _chain(draft, done, amounts.figures.scale)
     balance = done["balance"].uses[0].column if chain and done["balance"].uses else None
     seen = Evidence(draft, amounts, chain, stated_figures(draft, amounts, balance))
     ways, uses, bindings = _directions(seen, direction, pairs)
@@ -64,7 +72,7 @@ def read_ledger(
         ),
         Converted(direction, to_arrow(ways, direction), uses, bindings),
         ways,
-        amounts.both,
+        seen,
         reconcile(seen, ways),
     )
 

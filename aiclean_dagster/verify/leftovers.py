@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from aiclean_dagster.domain.base import Text
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.rule.cells import Array, Mask, distinct, to_numpy
 from aiclean_dagster.rule.converted import Converted
@@ -32,13 +33,13 @@ def extra(draft: Draft, done: Iterable[Converted]) -> pa.ChunkedArray | pa.Array
     return _as_json(draft, cells, draft.height)
 
 
-def rejected(draft: Draft, reasons: list[tuple[Mask, str]], dropped: Mask) -> pa.Table:
+def rejected(draft: Draft, reasons: list[tuple[Mask, Text]], dropped: Mask) -> pa.Table:
     """The dropped rows, each under the first reason that applies to it."""
     if not dropped.any():
         return NONE_REJECTED
     which: Array = np.argmax([mask[dropped] for mask, _ in reasons], axis=0)
     cells = {name: _escaped(draft.text(name).filter(dropped)) for name in draft.columns}
-    texts = pa.array([reason for _, reason in reasons]).take(which)
+    texts = pa.array([f"{reason.en}（{reason.zh}）" for _, reason in reasons]).take(which)
     return pa.table([draft.row_nos[dropped], texts, _as_json(draft, cells, len(which))], schema=REJECTED)
 
 

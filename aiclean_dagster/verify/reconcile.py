@@ -18,24 +18,35 @@ _SIDES = {IN: say("money in", "收入"), OUT: say("money out", "支出")}
 
 def reconcile(seen: Evidence, ways: Array) -> bool:
     """Report each disagreement. True if the file's arithmetic confirms the reading, and nothing disputes it."""
-    outcomes = [_check_balance(seen, ways), _check_totals(seen, ways), _check_ends(seen, ways)]
+    outcomes = [_check_balance(seen, ways), _check_totals(seen, ways), _check_sum(seen, ways), _check_ends(seen, ways)]
     return True in outcomes and False not in outcomes
 
 
 def _check_balance(seen: Evidence, ways: Array) -> bool | None:
     rising, falling = seen.fits(ways)
-    fit = falling if falling.held > rising.held else rising
-    if fit is falling:
+    debt = falling.held > rising.held and seen.by_balance(ways) == -1
+    if debt:
         seen.draft.note(
             "balance_is_debt",
             "The balance rises with money out and falls with money in, as a debt does. If it is no debt, check the "
             "direction.",
             "余额随支出增加、随收入减少，应为欠款余额。如果不是欠款，请核对收支方向。",
         )
+    fit = _from_opening(seen, falling if debt else rising)
     if seen.chain and len(fit.gaps):
         _note_gaps(seen.draft, fit, seen.chain.scale)
         return False
-    return (fit is rising or seen.card or None) if fit.holds else None
+    return (not debt or seen.card or None) if fit.holds else None
+
+
+def _from_opening(seen: Evidence, fit: Fit) -> Fit:
+    """With one more gap if the first row does not start from the printed opening balance."""
+    if not seen.chain or not fit.opening or not fit.held or seen.stated.opening is None:
+        return fit
+    (index, implied), stated = fit.opening, int(seen.stated.opening.scaleb(seen.chain.scale))
+    if abs(implied) == abs(stated):
+        return fit
+    return fit._replace(gaps=np.append(fit.gaps, index), jumps=np.append(fit.jumps, implied - stated))
 
 
 def _note_gaps(draft: Draft, fit: Fit, scale: int) -> None:
@@ -70,6 +81,22 @@ def _check_totals(seen: Evidence, ways: Array) -> bool | None:
             f"文件所列{_SIDES[way].zh}合计为 {total:,f}，而各行相加为 {sums[way]:,f}。",
         )
     return False if off else all(way in seen.stated.totals or not sums[way] for way in sums) or None
+
+
+def _check_sum(seen: Evidence, ways: Array) -> bool | None:
+    """A lone total under a single column of amounts may be net, gross or of one side, so it can only disagree."""
+    if (total := seen.stated.overall) is None:
+        return None
+    sums, signed = seen.sums(ways), seen.sums(seen.amounts.signs)
+    net, printed = sums[IN] - sums[OUT], signed[IN] - signed[OUT]
+    if abs(total) in (abs(net), abs(printed), sums[IN] + sums[OUT], *sums.values()):
+        return None
+    seen.draft.note(
+        "total_mismatch",
+        f"The file gives {total:,f} as its total, but its rows add up to {printed:,f}.",
+        f"文件所列合计为 {total:,f}，而各行相加为 {printed:,f}。",
+    )
+    return False
 
 
 def _check_ends(seen: Evidence, ways: Array) -> bool | None:

@@ -7,7 +7,10 @@ from aiclean_dagster.domain.decision import Answers
 from aiclean_dagster.rule import wording
 from aiclean_dagster.rule.cells import Array, Mask
 from aiclean_dagster.rule.wording import IN, OUT, turned
-from aiclean_dagster.verify.evidence import Evidence, lead
+from aiclean_dagster.verify.evidence import Evidence
+
+# A side is printed with a minus if so many of its rows have one for each that has not.
+_USUAL = 5
 
 
 def with_minus(seen: Evidence, ways: Array, among: Mask) -> Array:
@@ -31,15 +34,21 @@ def _reverses(seen: Evidence, ways: Array, minus: Mask, plus: Mask) -> bool:
     held = [(max(rising.held, falling.held), 0 if seen.card else rising.held) for rising, falling in fits]
     if held[0] != held[1]:
         return held[0] > held[1]
-    undoing = [np.isin(seen.kinds[rows], (wording.REVERSAL, wording.INCOME)) for rows in (minus, plus)]
+    undoing = [np.isin(seen.kinds[rows], (wording.REVERSAL, wording.INCOME)).all() for rows in (minus, plus)]
     if not plus.any():
-        return bool((seen.kinds[minus] == wording.REVERSAL).all())
-    if minus.sum() == plus.sum() or undoing[0].all() != undoing[1].all():
-        return bool(undoing[0].all() or not undoing[1].all())
-    if answer := draft.remembered.minus or (lead(int(minus.sum()), int(plus.sum())) and "repeats"):
+        return bool((seen.kinds[minus] == wording.REVERSAL).all()) or _undoes_credits(seen, ways, minus)
+    if minus.sum() == plus.sum() or undoing[0] != undoing[1]:
+        return bool(undoing[0] or not undoing[1])
+    if answer := draft.remembered.minus or (minus.sum() >= _USUAL * plus.sum() and "repeats"):
         return answer == "reverses"
     _ask_minus(seen, minus)
     return True
+
+
+def _undoes_credits(seen: Evidence, ways: Array, minus: Mask) -> bool:
+    """Only a card prints its column of money in with a minus, so in another Chinese statement that is a reversal."""
+    credits = seen.amounts.split and seen.draft.chinese and (ways[minus] == IN).all()
+    return bool(credits and not seen.card and not (seen.kinds[minus] > wording.REVERSAL).any())
 
 
 def _ask_minus(seen: Evidence, minus: Mask) -> None:

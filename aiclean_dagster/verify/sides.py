@@ -41,7 +41,7 @@ def _columns_verdict(seen: Evidence, ways: Array) -> int:
 
 def plain_verdict(seen: Evidence, ways: Array) -> int:
     """Plain words stand, unless the balance and the descriptions both say otherwise."""
-    return 0 if seen.by_balance(ways) == -1 and seen.by_descriptions(ways) == -1 else 1
+    return 0 if seen.by_balance(ways) == -1 and seen.by_firm_descriptions(ways) == -1 else 1
 
 
 def book_verdict(seen: Evidence, ways: Array) -> int:
@@ -50,10 +50,20 @@ def book_verdict(seen: Evidence, ways: Array) -> int:
     if balance == 1 or seen.card:
         return 1
     descriptions = seen.by_descriptions(ways)
+    if balance == -1 and descriptions == 1:
+        return _debt_or_books(seen, ways)
     if balance == -1:
-        return descriptions or -seen.draft.chinese
+        return descriptions or (0 if seen.count(ways, IN, wording.REPAYMENT) else -seen.draft.chinese)
     opposed = descriptions == -1 and seen.count(ways, IN, wording.SPENDING) > 1
     return 0 if opposed or (seen.says("journal") and descriptions != 1) else 1
+
+
+def _debt_or_books(seen: Evidence, ways: Array) -> int:
+    """The balance rises with debits. Spending among them shows a debt; wages among the credits show nothing."""
+    shops = seen.count(ways, OUT, wording.SHOP)
+    if shops > 1 or seen.count(ways, OUT, wording.SPENDING, wording.TAX):
+        return 1
+    return 0 if shops or seen.count(ways, IN, wording.INCOME, wording.REPAYMENT) else -seen.draft.chinese
 
 
 def note_turned(seen: Evidence) -> None:

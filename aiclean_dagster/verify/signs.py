@@ -6,14 +6,13 @@ from aiclean_dagster.domain.base import say
 from aiclean_dagster.domain.decision import Answers
 from aiclean_dagster.domain.rule import PosNeg
 from aiclean_dagster.rule import wording
-from aiclean_dagster.rule.cells import Array, Mask
+from aiclean_dagster.rule.cells import Array, Mask, mentions
 from aiclean_dagster.rule.date_order import places
 from aiclean_dagster.rule.wording import IN, OUT, UNKNOWN, WAYS, turned
 from aiclean_dagster.verify.codes import NAMES
-from aiclean_dagster.verify.evidence import Evidence, lead
+from aiclean_dagster.verify.evidence import Evidence
 
-# So many minuses, far outnumbering the other rows, are not a card's refunds and repayments.
-_MANY = 5
+_LABELS = {IN: say("Money in", "收入"), OUT: say("Money out", "支出")}
 
 
 def from_signs(seen: Evidence) -> Array:
@@ -25,35 +24,51 @@ def from_signs(seen: Evidence) -> Array:
 
 def _sign_verdict(seen: Evidence, signs: Array) -> int:
     verdict = seen.by_all(signs)
-    if not verdict and seen.card and seen.draft.chinese and not seen.described.any():
-        # Chinese cards print spending as positive, with few exceptions.
-        return OUT if signs.sum() > 0 else 0
-    if verdict == IN or seen.card or seen.by_balance(signs) or seen.by_totals(signs):
+    if verdict == IN or (verdict and seen.card) or seen.by_totals(signs) or (seen.by_balance(signs) and not seen.card):
         return verdict
+    custom = _customary(seen, signs)
     if verdict == OUT:
         # Wages and interest can go either way, so only spending shows that an account prints it as positive.
-        spending = seen.count(signs, IN, wording.SPENDING) or seen.count(signs, IN, wording.SHOP) > 1
-        return OUT if spending and not _minus_is_out(seen, signs) else 0
-    return IN if _minus_is_out(seen, signs) and not seen.draft.remembered.positive else 0
+        shops, repaid = seen.count(signs, IN, wording.SHOP), seen.count(signs, OUT, wording.REPAYMENT)
+        spending = seen.count(signs, IN, wording.SPENDING) or shops > (0 if repaid else 1)
+        return OUT if spending and custom != IN else 0
+    if not custom or seen.draft.remembered.positive:
+        return 0
+    if not seen.draft.task.decided.positive:
+        way = _LABELS[custom]
+        seen.draft.note(
+            "sign_inferred",
+            f"Positive amounts were read as {way.en.lower()}, as is usual for this kind of account. No balance, "
+            "total or description confirms it.",
+            f"已按此类账户的惯例将正数视为{way.zh}，但没有余额、合计或摘要可以印证。",
+        )
+    return custom
 
 
-def _minus_is_out(seen: Evidence, signs: Array) -> bool:
-    """Whether the file is of a kind that prints money out with a minus. Cards that do not have few minuses."""
-    label, minuses, pluses = seen.amounts.columns[0].label, int((signs < 0).sum()), int((signs > 0).sum())
-    if seen.amounts.plus or seen.says("deposit") or ("收" in label and "支" in label):
-        return True
-    return (minuses >= _MANY and lead(minuses, pluses) == 1) or (minuses >= pluses and places(seen.draft) == ["dmy"])
+def _customary(seen: Evidence, signs: Array) -> int:
+    """The way of a positive amount in the kind of account that the captions or headers show; 0 if they show none."""
+    draft, label, surplus = seen.draft, seen.amounts.columns[0].label, int(signs.sum())
+    if seen.card:
+        return OUT if draft.chinese and surplus > 0 and not seen.described.any() else 0
+    if seen.says("deposit") or ("收" in label and "支" in label):
+        return IN
+    # A card that prints spending as positive has few minuses, and no plus signs.
+    european = places(draft) == ["dmy"] or mentions(draft.headers, "values", "places", "continental")
+    return IN if not draft.chinese and surplus <= 0 and (european or seen.amounts.plus) else 0
 
 
 def from_balance(seen: Evidence) -> Array:
     """Unsigned amounts with nothing beside them: each row goes as its balance went, or as its own words say."""
     moving, steps = seen.amounts.signs != 0, seen.steps
     worded = seen.described * (seen.kinds != wording.SHOP)
-    if not _both_ways(steps if steps.any() else seen.described) and not _both_ways(np.where(steps, steps, worded)):
+    unsettled = moving & (steps == 0)
+    mixed = _both_ways(steps if steps.any() else seen.described) or _both_ways(np.where(steps, steps, worded))
+    # A balance that only falls says nothing of the first row, which may be the deposit that all the rest drew on.
+    drawn_down = (steps == OUT).any() and unsettled.sum() == 1 and not seen.card and not seen.described[unsettled].any()
+    if not mixed and not drawn_down:
         return _all_one_way(seen)
     ways = np.where(steps == 0, UNKNOWN, steps).astype(np.int8)
     ways = turned(ways, seen.by_all(ways) or (OUT if seen.card else IN))
-    unsettled = moving & (steps == 0)
     if unsettled.sum() == 1 and seen.chain and (way := _first_way(seen, ways, int(unsettled.argmax()))):
         ways[unsettled] = way
     elif unsettled.any():
@@ -72,7 +87,7 @@ def _all_one_way(seen: Evidence) -> Array:
     signs = seen.amounts.signs
     balanced = any(fit.holds for fit in seen.fits(signs))
     sure = balanced or seen.card or seen.by_totals(signs) or seen.described[signs != 0].all()
-    return np.full(len(signs), settle_positive(seen, seen.by_all(signs) if sure else 0, signs > 0), np.int8)
+    return np.full(len(signs), settle_positive(seen, seen.beyond_doubt(signs) if sure else 0, signs > 0), np.int8)
 
 
 def _first_way(seen: Evidence, ways: Array, index: int) -> int:
@@ -125,11 +140,10 @@ def _ask_positive(seen: Evidence, examples: Mask, likeliest: str) -> None:
     index = int((examples if examples.any() else seen.amounts.signs != 0).argmax())
     column = seen.amounts.columns[0 if shown == 1 else -1]
     address, text = seen.draft.cell(column, index)
-    labels = {IN: say("Money in", "收入"), OUT: say("Money out", "支出")}
     ways = (WAYS[likeliest], -WAYS[likeliest])
     seen.draft.ask(
         "sign",
         f"Is {text} in cell {address} money in or money out? Banks differ, and the file does not settle it.",
         f"单元格 {address} 的 {text} 是收入还是支出？各银行的记法不同，文件本身无法判断。",
-        [(labels[way * shown], Answers.model_validate({"positive": NAMES[way]})) for way in ways],
+        [(_LABELS[way * shown], Answers.model_validate({"positive": NAMES[way]})) for way in ways],
     )

@@ -27,6 +27,8 @@ class Stated(NamedTuple):
     closing: Decimal | None
     # The totals stand under the amount's columns, so they cannot tell which column is which.
     by_column: bool
+    # The one total under a column that holds both directions.
+    overall: Decimal | None
 
 
 def stated_figures(draft: Draft, amounts: Amounts, balance: Column | None) -> Stated:
@@ -42,9 +44,10 @@ def stated_figures(draft: Draft, amounts: Amounts, balance: Column | None) -> St
             for way in {meaning.way for cell in row.cells.values() if (meaning := meaning_of(cell))} & {IN, OUT}:
                 totals[way] = figure_in(draft, row, amounts.columns[0])
     ends = (_end_balance(draft, kind, balance or amounts.columns[0]) for kind in ("opening", "closing"))
-    opening, closing = (None if end is None else end * amounts.factor for end in ends)
+    lone = figure_in(draft, rows[0], amounts.columns[0]) if len(rows) == 1 and not amounts.split else None
+    opening, closing, overall = (None if figure is None else figure * amounts.factor for figure in (*ends, lone))
     scaled = {way: abs(total) * amounts.factor for way, total in totals.items() if total is not None}
-    return Stated(scaled, opening, closing, by_column)
+    return Stated(scaled, opening, closing, by_column, overall)
 
 
 def stated_count(draft: Draft) -> int | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from aiclean_dagster.domain.base import fault
+from aiclean_dagster.domain.base import Text, fault, say
 from aiclean_dagster.domain.binding import Binding, Constant
 from aiclean_dagster.domain.decision import Answers, Question
 from aiclean_dagster.domain.rule import ColumnReport, Rule, Verdict, Verified
@@ -23,9 +23,12 @@ from aiclean_dagster.verify.gates import gates, required_groups
 from aiclean_dagster.verify.ledger import Ledger, ledger_fields, read_ledger
 from aiclean_dagster.verify.parties import Pair, convert_parties, pairs_in, ways_by_holder
 from aiclean_dagster.verify.reconcile import check_count
+from aiclean_dagster.verify.shifts import shifted_rows
 
 # These are asked first: while a column is unbound or misread, doubts about its values are beside the point.
 _FIRST_QUESTIONS = ("unbound", "unaccounted", "amount_column")
+_SHIFTED = say("a separator inside a value has shifted its cells", "内容中的分隔符使单元格错位")
+_BOTH_SIDES = say("money on both sides", "收入和支出同时有金额")
 
 
 def verify(tasks: Sequence[Task]) -> list[Verified]:
@@ -54,15 +57,15 @@ def _verify(draft: Draft) -> Verified:
     done, ledger = ({one.field.name: one for one in infer(draft)}, None) if draft.learned else _convert_all(draft)
     done = {name: done[name] for name in draft.fields if name in done}
     present = {group: _present(draft, group, done) for group in required_groups(draft)}
-    reasons = _reasons(present, ledger)
-    dropped = np.logical_or.reduce([np.zeros(draft.height, bool), *(mask for mask, _ in reasons)])
+    reasons = _reasons(draft, done, present, ledger)
+    dropped = np.logical_or.reduce([mask for mask, _ in reasons])
     rows = _rows(draft.task.table.rows, leftovers.extra(draft, done.values()), list(done.values()))
     rows = rows.filter(~dropped) if dropped.any() else rows
     rejected = leftovers.rejected(draft, reasons, dropped)
     checks = []
     if draft.height:
         check_count(draft)
-        _note_rejected(draft, rejected, dropped)
+        _note_rejected(draft, reasons, dropped)
         checks = gates(draft, done, {group: int(mask.sum()) for group, mask in present.items()}, len(rows))
     question = min(draft.questions, key=lambda one: one.code not in _FIRST_QUESTIONS, default=None)
     verdict = Verdict(
@@ -105,27 +108,31 @@ def _present(draft: Draft, group: tuple[Field, ...], done: dict[str, Converted])
     return np.logical_or.reduce(masks) if masks else np.zeros(draft.height, bool)
 
 
-def _reasons(present: dict[tuple[Field, ...], Mask], ledger: Ledger | None) -> list[tuple[Mask, str]]:
+def _reasons(
+    draft: Draft, done: dict[str, Converted], present: dict[tuple[Field, ...], Mask], ledger: Ledger | None
+) -> list[tuple[Mask, Text]]:
     """The rows to reject, by reason."""
-    reasons = [(~mask, _missing(group)) for group, mask in present.items()]
-    if ledger and ledger.both_sides is not None:
-        reasons.insert(0, (ledger.both_sides, "money on both sides（收入和支出同时有金额）"))
-    return reasons
+    seen = ledger.seen if ledger else None
+    reasons = [(shifted_rows(draft, done.values(), seen), _SHIFTED)]
+    if seen and seen.amounts.both is not None:
+        reasons.append((seen.amounts.both, _BOTH_SIDES))
+    return reasons + [(missing, _missing(group)) for group, mask in present.items() if (missing := ~mask).any()]
 
 
-def _missing(group: tuple[Field, ...]) -> str:
+def _missing(group: tuple[Field, ...]) -> Text:
     names, labels_ = " or ".join(field.name for field in group), "或".join(field.label for field in group)
-    return f"{names} is empty or unreadable（{labels_}为空或无法识别）"
+    return say(f"{names} is empty or unreadable", f"{labels_}为空或无法识别")
 
 
-def _note_rejected(draft: Draft, rejected: pa.Table, dropped: Mask) -> None:
-    if len(rejected):
-        row_no, count = rejected["row_no"][0], len(rejected)
+def _note_rejected(draft: Draft, reasons: list[tuple[Mask, Text]], dropped: Mask) -> None:
+    if dropped.any():
+        index, count = int(dropped.argmax()), int(dropped.sum())
+        row_no, why = draft.row_nos[index], next(reason for mask, reason in reasons if mask[index])
         draft.note(
             "rows_rejected",
-            f"row {row_no}: rejected, as a required value is missing or unreadable ({count:,} in all)",
-            f"第 {row_no} 行：必填内容缺失或无法识别，未予载入（共 {count:,} 行）",
-            int(dropped.argmax()),
+            f"row {row_no} is rejected: {why.en} ({count:,} rejected in all)",
+            f"第 {row_no} 行未予载入：{why.zh}（共 {count:,} 行未载入）",
+            index,
         )
 
 

@@ -70,25 +70,20 @@ def _turn(seen: Evidence, field: Field, codes: Codes, verdict: int) -> int:
 
 def _explain(seen: Evidence, field: Field, codes: Codes) -> None:
     """Give the open values a meaning: from the balance, the totals and descriptions, an earlier answer, or ask."""
-    for witness in (_by_signs, _by_steps, _as_a_pair, _by_own_words):
+    for witness in (_by_steps, _as_a_pair, _by_own_words):
         if codes.open:
             witness(seen, codes)
     recall(seen.draft, codes)
     if codes.open and np.isin(codes.places, codes.open).mean() > MOST_ERRORS:
-        ask_codes(seen.draft, field, codes)
+        likely = _votes(codes, seen.steps * seen.amounts.signs)
+        paired = len(codes.open) == len(codes.values) == 2 and set(likely[:2]) == {IN, OUT}
+        likely[-1] = codes.ways[-1]
+        ask_codes(seen.draft, field, codes, [likely, turned(likely, -1)] if paired else None)
 
 
 def _votes(codes: Codes, ballots: Array) -> Array:
     ins, outs = (np.bincount(codes.places[ballots == way], minlength=len(codes.ways)) for way in (IN, OUT))
     return np.array([lead(int(a), int(b)) or UNKNOWN for a, b in zip(ins, outs, strict=True)], np.int8)
-
-
-def _by_signs(seen: Evidence, codes: Codes) -> None:
-    """Values that are signs themselves."""
-    if set(codes.values) <= {"+", "-"} or set(codes.values) == {"1", "-1"}:
-        guess = np.array([*(OUT if value.startswith("-") else IN for value in codes.values), codes.ways[-1]], np.int8)
-        if verdict := seen.by_all(guess[codes.places]) or int(not seen.card):
-            codes.ways[codes.open] = turned(guess, verdict)[codes.open]
 
 
 def _by_steps(seen: Evidence, codes: Codes) -> None:
@@ -99,8 +94,13 @@ def _by_steps(seen: Evidence, codes: Codes) -> None:
     if (guess != UNKNOWN).any():
         worded = (abs(codes.ways) == 1).any()
         verdict = seen.by_balance(codes.by_row) if worded else 0
-        if verdict := verdict or seen.by_all(guess[codes.places]):
+        if verdict := verdict or seen.beyond_doubt(_by_row(seen, codes, guess)):
             codes.ways[codes.open] = turned(guess, verdict)[codes.open]
+
+
+def _by_row(seen: Evidence, codes: Codes, guess: Array) -> Array:
+    """Each row's direction if the values mean this, and a minus reverses it."""
+    return turned(guess[codes.places], np.where(seen.amounts.signs < 0, -1, 1))
 
 
 def _is_code(value: str) -> bool:
@@ -111,15 +111,14 @@ def _as_a_pair(seen: Evidence, codes: Codes) -> None:
     """Two codes mean opposite things, and the totals or descriptions of either show which."""
     if len(codes.open) == len(codes.values) <= 2 and all(map(_is_code, codes.values)):
         guess = np.array([*(IN, OUT)[: len(codes.values)], codes.ways[-1]], np.int8)
-        if verdict := seen.by_all(guess[codes.places]):
+        # Under 收支, whose first word is money in, a plus and a minus explain themselves.
+        signs = set(codes.values) == {"+", "-"} and "收" in codes.feed.columns[0].label
+        if verdict := seen.beyond_doubt(_by_row(seen, codes, guess)) or signs * (IN if codes.values[0] == "+" else OUT):
             codes.ways[:] = turned(guess, verdict)
 
 
 def _by_own_words(seen: Evidence, codes: Codes) -> None:
     """Types such as 消费 and 退款 say their own direction."""
     kinds = wording.read_descriptions(pa.table({"type": codes.values}))
-    meanings = {wording.SPENDING: OUT, wording.TAX: OUT, wording.SHOP: OUT, wording.INCOME: IN}
     for place in codes.open:
-        codes.ways[place] = meanings.get(
-            kinds[place], IN if kinds[place] == wording.REPAYMENT and seen.card else UNKNOWN
-        )
+        codes.ways[place] = seen.meanings[kinds[place]] or UNKNOWN

@@ -3,8 +3,8 @@
 import struct
 import zipfile
 
+from aiclean_dagster.domain.addresses import column_letters
 from aiclean_dagster.sheets import read
-from aiclean_dagster.sheets.cells import column_letters
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 import xlwt
 
+from aiclean_dagster.domain.addresses import column_letters
 from aiclean_dagster.domain.base import BadInput
 from aiclean_dagster.sheets import read
-from aiclean_dagster.sheets.cells import column_letters
 from tests.sheets.builders import only_grid, raw_ods, raw_xlsx, sample_xlsb, spreadsheetml, write, write_zip
 from tests.support import write_csv, write_xlsx
 

@@ -66,6 +66,40 @@ SETTLED = {
         "-5.00 +2.00 -1.00",
     ),
     "types beside signs": (sheet("交易类型|金额", "转账|5.00", "消费|-2.00", "转账|-1.00"), "+5.00 -2.00 -1.00"),
+    "a company's books with wages": (
+        sheet("借贷标志|金额|余额|摘要", "借|5.00|15.00|货款", "贷|2.00|13.00|发工资", "借|1.00|14.00|货款"),
+        "+5.00 -2.00 +1.00",
+    ),
+    "one link that holds by chance": (
+        sheet("借方|贷方|余额", "1.00||10.00", "1.00||11.00", "|5.00|77.00", "3.00||12.00"),
+        "-1.00 -1.00 +5.00 -3.00",
+    ),
+    "advice about cards": (
+        sheet("金额|余额", *(f"1.00|{n}.00" for n in range(1, 5)), "-2.00|2.00", title="提示：信用卡客服热线"),
+        "+1.00 +1.00 +1.00 +1.00 -2.00",
+    ),
+    "a card's last digits beside a balance": (
+        sheet("金额|余额|卡号后四位", *(f"1.00|{n}.00|0012" for n in range(1, 5)), "-2.00|2.00|0012"),
+        "+1.00 +1.00 +1.00 +1.00 -2.00",
+    ),
+    "paying a card from an account": (
+        sheet("金额|余额|摘要", "-3.00|5.00|PAYMENT - THANK YOU", "5.00|10.00|甲", "-1.00|9.00|乙"),
+        "-3.00 +5.00 -1.00",
+    ),
+    "a merchant's takings": (
+        sheet("金额|余额|对方账号|摘要", "3.00|13.00|62220001|美团", "-2.00|11.00|62220002|甲"),
+        "+3.00 -2.00",
+    ),
+    "a card with many refunds": (
+        sheet("金额|摘要", "9.00|消费", *["-1.00|退款"] * 3, title="信用卡账单"),
+        "-9.00 +1.00 +1.00 +1.00",
+    ),
+    "plus and minus as words": (sheet("收支|金额", "-|2.00", "+|5.00"), "-2.00 +5.00"),
+    "a reversal beside a code": (
+        sheet("借贷标志|金额|余额", "1|5.00|15.00", "0|2.00|13.00", "0|-2.00|15.00", "1|1.00|16.00"),
+        "+5.00 -2.00 +2.00 +1.00",
+    ),
+    "a lone reversal of a credit": (sheet("借方|贷方", "5.00|", "|-2.00"), "-5.00 -2.00"),
     "a balance printed before": (
         sheet("借方|贷方|余额", "5.00||20.00", "|2.00|15.00", "1.00||17.00"),
         "-5.00 +2.00 -1.00",
@@ -97,6 +131,29 @@ def test_an_open_direction_is_asked_and_each_answer_loads_differently(code):
 def test_the_answers_in_a_rule_give_the_same_rows_again(name):
     text, moves = SETTLED[name]
     assert run(text, **run(text).verdict.rule.answers.model_dump()).moves == moves
+
+
+UNSUPPORTED = {
+    "mostly minuses": sheet("金额|摘要", *["-2.00|甲"] * 7, "5.00|乙"),
+    "printed pluses": sheet("金额|摘要", "+5.00|甲", "-2.00|乙"),
+    "one and minus one": sheet("借贷标志|金额", "1|5.00", "-1|2.00"),
+    "codes and a shop's name": sheet("借贷标志|金额|对方户名", "1|5.00|青禾超市", "2|2.00|乙"),
+    "codes and a broken balance": sheet(
+        "借贷标志|金额|余额", "1|5.00|15.00", "0|2.00|13.00", "1|1.00|14.00", "0|1.00|7.00"
+    ),
+    "a balance that only falls": sheet("金额|余额", "9.00|19.00", "2.00|17.00", "1.00|16.00"),
+    "wages with no sign": sheet("金额|摘要", "5.00|代发工资", "2.00|代发工资"),
+    "shops against the balance": sheet("金额|余额|摘要", "3.00|13.00|Amazon", "2.00|15.00|Tesco", "-9.00|6.00|甲"),
+}
+
+
+@pytest.mark.parametrize("name", UNSUPPORTED)
+def test_a_direction_that_only_habit_suggests_waits(name):
+    assert run(UNSUPPORTED[name]).asked in ("sign", "direction", "direction_codes")
+
+
+def test_a_sign_read_from_the_kind_of_account_leaves_a_finding():
+    assert run(SETTLED["signs on a debit card"][0]).codes == ["sign_inferred"]
 
 
 def test_unsigned_amounts_are_not_all_spending_because_one_is():

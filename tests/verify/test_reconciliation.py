@@ -106,6 +106,22 @@ def test_a_lost_last_row_shows_in_the_closing_balance():
     assert run(statement(ROWS[:-1], above=captions)).codes == ["closing_mismatch"]
 
 
+def test_a_lost_first_row_shows_against_the_opening_balance():
+    assert gaps(run(statement(ROWS[1:], above="期初余额：100.00"))) == ["row 3: the balance jumps by 900.00"]
+
+
+def test_rows_of_one_moment_may_change_places_but_not_repeat():
+    same_day = [row.replace("03-03", "03-02").replace("03-04", "03-02") for row in ROWS]
+    shuffled = [same_day[n] for n in (0, 2, 1, 3, 4)]
+    assert run(statement(shuffled)).verdict.proven
+    assert gaps(run(statement([*shuffled[:3], *shuffled[2:]])))
+
+
+def test_a_total_under_one_signed_column_is_checked():
+    text = "交易日期|金额|摘要\n2024-03-01|9.00|工资\n2024-03-02|-2.00|消费\n合计|{}"
+    assert [run(text.format(total)).codes for total in ("7.00", "8.00")] == [[], ["total_mismatch"]]
+
+
 def test_findings_are_capped():
     result = run(statement([f"2024-03-01|{n}.00||{n * 1000}.00|0.10" for n in range(1, 61)]))
     assert result.codes == ["balance_gap"] * 20 + ["balance_gaps"]

@@ -30,7 +30,10 @@ ORDERS = {
         "2024-03-02",
     ),
     "a month in the description": (dated("03/04/2024", "05/04/2024", details="POS 02APR"), "2024-04-03"),
-    "points": (dated("03.04.2024", "05.06.2024"), "2024-04-03"),
+    "points": (dated("03.04.2024", "05.04.2024"), "2024-04-03"),
+    "points, and as scattered either way": (dated("03.04.2024", "05.06.2024"), "date_order"),
+    "a country and a single day": (dated("03/04/2024", "03/04/2024", details="GBP"), "date_order"),
+    "a sequence in both orders": (dated(*(f"0{day}/03/2024" for day in range(1, 9))), "date_order"),
     "the country": (dated("03/04/2024", "05/04/2024", details="GBP"), "2024-04-03"),
     "Chinese": (dated("24/03/04", "24/03/05", header="日期|支出|摘要"), "2024-03-04"),
     "the stated year": (dated("12/28", "01/03", above="账单日：2024年1月5日", header="日期|支出|摘要"), "2023-12-28"),
@@ -57,14 +60,31 @@ def test_the_question_about_dates_names_the_cell_and_its_answers_settle_it():
     assert first_day(text, remembered={"12345678": Answers(date_order="dmy")}) == "2024-04-03"
 
 
+def test_a_countrys_custom_needs_more_than_wording_and_leaves_a_finding():
+    assert run(dated("03/04/2024", "05/04/2024"), bind="trade_time amount:out").asked == "date_order"
+    assert run(dated("03/04/2024", "05/04/2024", details="GBP"), bind="trade_time amount:out").codes == [
+        "date_order_inferred"
+    ]
+
+
 def test_a_person_gives_the_year_in_which_yearless_dates_end():
     assert first_day(dated("12/28", "01/03"), year=2020) == "2019-12-28"
 
 
-def test_a_row_with_no_date_takes_its_posting_date():
-    text = "交易日|记账日|支出\n2024-03-01|2024-03-02|1.00\n|2024-03-05|2.00\n2024-03-06|2024-03-07|3.00"
+@pytest.mark.parametrize("blank", ["", "-"])
+def test_a_row_with_no_date_takes_its_posting_date(blank):
+    text = f"交易日|记账日|支出\n2024-03-01|2024-03-02|1.00\n{blank}|2024-03-05|2.00\n2024-03-06|2024-03-07|3.00"
     result = run(text, bind="trade_time trade_time:value:1 amount:out")
     assert [time[:10] for time in result["trade_time"]] == ["2024-03-01", "2024-03-05", "2024-03-06"]
+    assert result.codes == ["date_from_rival"]
+
+
+@pytest.mark.parametrize("spelling", ["20240301", "2024/03/01", "2024-03-01"])
+def test_a_plain_statement_needs_no_macro(spelling, monkeypatch):
+    monkeypatch.setattr("aiclean_dagster.rule.cells.scratch", None)
+    text = f"交易日期|交易时间|支出|对方账号\n{spelling}|09:30:05|1,200.50|62220001"
+    result = run(text, bind="trade_time:date trade_time:time amount:out counterparty_account")
+    assert (result["trade_time"], result.moves) == (["2024-03-01 09:30:05"], "-1200.50")
 
 
 @pytest.mark.parametrize(
@@ -86,6 +106,7 @@ def test_the_decimal_mark_is_settled_for_the_whole_column():
     assert paid("1.234", "2,50").moves == "-1234.00 -2.50"
     assert paid("1.234", "2.5").moves == "-1.234 -2.500"
     assert paid("1,234", "25").moves == "-1234.00 -25.00"
+    assert paid("1,234", "25", header="Datum|Soll|Text").asked == "decimal_mark"
     assert paid("1.234", "25").asked == "decimal_mark"
     assert paid("1.234", "25", decimal_mark=",").moves == "-1234.00 -25.00"
 
@@ -96,6 +117,32 @@ def test_money_is_brought_to_the_main_unit_without_rounding():
     assert {report.field: report.scale for report in result.verdict.columns}["amount"] == 10_000
     assert paid("150", "5", header="日期|支出|摘要", above="单位：千元").moves == "-150000.00 -5000.00"
     assert paid("150", "5", header="日期|支出金额(分)|摘要").moves == "-1.50 -0.05"
+
+
+@pytest.mark.parametrize(
+    ("caption", "moves"),
+    [
+        ("单位：分", "-1.50"),
+        ("注：以上金额单位均为万元", "-1500000.00"),
+        ("开户单位：万达公司 单位：分公司", "-150.00"),
+    ],
+)
+def test_a_sentence_may_give_the_unit(caption, moves):
+    assert paid("150", header="日期|支出|摘要", above=caption).moves == moves
+
+
+def test_a_unit_in_one_header_reaches_the_balance_only_if_it_adds_up_so():
+    def read(header, last):
+        text = f"交易日期|{header}\n2024-03-01|1.5||2\n2024-03-02||0.5|{last}"
+        return run(text, bind="trade_time amount:in amount:out balance")
+
+    assert read("收入(万元)|支出(万元)|余额", "1.5")["balance"] == ["20000.00", "15000.00"]
+    assert read("收入(万元)|支出(万元)|余额", "-4998")["balance"] == ["2.00", "-4998.00"]
+    assert read("收入|支出|余额(万元)", "1.5").asked == read("收入(万元)|支出|余额", "1.5").asked == "unit"
+
+
+def test_a_percentage_is_no_sum_of_money():
+    assert paid("12%", "5.00").asked == "errors"
 
 
 def learned(*cells, header="Value"):
