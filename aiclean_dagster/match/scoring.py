@@ -126,6 +126,7 @@ def _is_marked(attempt: Attempt, columns: Sequence[Column], heading: Heading) ->
     return (
         _coverage(template, attempt.bindings) == 1
         and _columns_fed(attempt.bindings) >= fewest
+        and attempt.guesses < 2
         and (template.name in heading.names or attempt.profile.is_marked(columns, heading.captions))
     )
 

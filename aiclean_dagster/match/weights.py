@@ -23,6 +23,8 @@ _FIELD, _SIGN, _TITLE, _EXPECTED = 0.25, 0.5, 1.5, 1.0
 _EVEN = 2.5
 # A template that lists no signs has only its fields to go by.
 _FIELD_ALONE = 0.5
+# Values can add a little to the score of a guess.
+_GUESSED = GUESS + 0.05
 
 _ORDINAL = re.compile(r"\d+|(?<=人)[一二三]")
 
@@ -38,7 +40,8 @@ class Profile:
         self._extras = Phrases(template.extras)
         self._titles = (template.label, template.label_en, template.name, *template.aliases)
         amounts = [field for field in template.fields if field.type in MEASURES]
-        self._has_amounts = any("balance" not in sense_of(field.label) for field in amounts)
+        expected = any(sense_of(extra) == {"amount"} for extra in template.extras)
+        self._has_amounts = expected or any("balance" not in sense_of(field.label) for field in amounts)
         self._has_events = any(field.type == FieldType.DATETIME for field in template.fields)
 
     @cached_property
@@ -98,9 +101,20 @@ class Attempt(NamedTuple):
 
     @property
     def named(self) -> set[str]:
-        """The columns that feed a field, or would if no other did."""
-        claimed = {column.name for column, claim in self.claims if claim.role in (Role.VALUE, Role.PART)}
-        return claimed | {binding.column for binding in self.bindings}
+        """The columns whose headers name a field. "Hours" reads as a time, but is a time sheet's word all the same."""
+        fed = {binding.column for binding in self.bindings}
+        return {
+            column.name
+            for column, claim in self.claims
+            if column.name in fed or claim.role in (Role.VALUE, Role.PART)
+            if not foreign_kinds(column.label)
+            or foreign_kinds(claim.alias)
+            or not self.profile.is_foreign(column.label)
+        }
+
+    @property
+    def guesses(self) -> int:
+        return sum(binding.score <= _GUESSED for binding in self.bindings if not binding.rank)
 
     @property
     def sure_fields(self) -> set[str]:
@@ -118,14 +132,14 @@ class Weights(NamedTuple):
 def weigh(attempt: Attempt, columns: Sequence[Column], captions: Sequence[str], *, titled: bool) -> Weights:
     """Only fields, signs and the title speak for a template. A column that it merely expects proves nothing."""
     profile, labels = attempt.profile, [*(column.label for column in columns), *captions]
-    named = attempt.named
     bound = {binding.column: binding for binding in attempt.bindings if not binding.rank}
-    rest = [column for column in columns if column.name not in named and not _is_idle(column.label)]
+    known = attempt.named | {b.column for b in attempt.bindings if b.by_values or b.score <= _GUESSED}
+    rest = [column for column in columns if column.name not in known and not _is_idle(column.label)]
     costs = [_cost(profile, column.label) for column in rest]
-    against = sum(costs) + _HALF_KNOWN * sum(binding.score <= GUESS + 0.05 for binding in bound.values())
+    against = sum(costs) + _UNKNOWN * attempt.guesses
     if profile.template.general and not (titled or bank_words(labels)) and _is_like_a_book(attempt, columns, rest):
         against += _FOREIGN
-    expected = len(named) - len(bound) + costs.count(0)
+    expected = len(known - bound.keys()) + costs.count(0)
     explained = sum(1 if binding.score > WEAK else WEAK for binding in bound.values()) + expected / 2
     allowance = _allowance(attempt, labels) + _TITLE * titled
     return Weights(explained + _TITLE * titled, against, allowance)
@@ -138,7 +152,8 @@ def _allowance(attempt: Attempt, labels: Sequence[str]) -> float:
         return _FIELD_ALONE * len({binding.field for binding in attempt.bindings})
     found = (profile.signs_in([label]).union(bank_words([label]) if template.general else ()) for label in labels)
     signs = {frozenset(some) for some in found if some}
-    return max(0, _FIELD * len(attempt.sure_fields) + _SIGN * len(signs) - _EXPECTED) ** 2 / _EVEN
+    evidence = max(0, _FIELD * len(attempt.sure_fields) + _SIGN * len(signs) - _EXPECTED)
+    return evidence**2 / _EVEN
 
 
 def _cost(profile: Profile, label: str) -> float:
