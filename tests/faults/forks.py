@@ -11,6 +11,8 @@ def forked(work, kill_after_seconds=None):
     """Whether the work ran to its end, rather than being killed. Its worker processes end with it."""
     if not (child := os.fork()):
         os.setsid()
+        # The workers' clean-up process complains of every parent that dies.
+        os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
         try:
             work()
         except BaseException:

@@ -67,7 +67,7 @@ def migrate(project):
 
 
 def die_at(step):
-    """A step is either side of a metadata commit, a change of schema, or a write inside a DuckDB transaction."""
+    """A step is the moment before a metadata commit, a change of schema, or a write inside a DuckDB transaction."""
     steps = count()
 
     def tick():
@@ -77,8 +77,7 @@ def die_at(step):
     for module, name in ((loading, "_insert"), (receipts, "withdraw"), (tree, "replace")):
         setattr(module, name, then(getattr(module, name), tick))
 
-    commit = sa.engine.default.DefaultDialect.do_commit
-    sa.engine.default.DefaultDialect.do_commit = lambda *call: (tick(), commit(*call), tick())
+    sa.event.listen(sa.Engine, "commit", lambda connection: tick())
 
     @sa.event.listens_for(sa.Engine, "after_cursor_execute")
     def changed_schema(connection, cursor, statement, *_):

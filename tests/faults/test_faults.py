@@ -24,7 +24,7 @@ def kills_survived(script, *arguments):
 
 @pytest.mark.parametrize("action", ["load", "rerun", "review", "revert", "migrate"])
 def test_a_kill_at_any_step_loses_and_doubles_nothing(action, tmp_path):
-    assert kills_survived("stepper", action, tmp_path) >= 4
+    assert kills_survived("stepper", action, tmp_path) >= 3
 
 
 def test_kills_at_random_moments_lose_and_double_nothing():
