@@ -156,7 +156,10 @@ def _year_position(draft: Draft, column: Column, moments: Array, orders: Orders)
     least = min(_span(moments, order) for order in orders)
     compact = [order for order in orders if _span(moments, order) <= max(2 * least, least + 360 * DAY)]
     if draft.chinese:
-        return ["ymd"] if "ymd" in compact else compact
+        others = [order for order in orders if order != "ymd"]
+        closest = all(_span(moments, "ymd") < _span(moments, order) for order in others)
+        latest = all(_dates(moments, "ymd").max() >= _dates(moments, order).max() for order in others)
+        return ["ymd"] if "ymd" in compact and (closest or latest) else compact
     return [order for order in compact if order != "ymd"] or orders
 
 

@@ -110,6 +110,11 @@ class Evidence:
         sums, change = self.sums(ways), self.stated.closing - self.stated.opening
         return (change == sums[IN] - sums[OUT]) - (change == sums[OUT] - sums[IN])
 
+    def falls(self, ways: Array) -> bool:
+        """Whether the balance goes against the reading more than with it, if only by too little to be a verdict."""
+        rising, falling = self.fits(ways)
+        return falling.held > rising.held and (falling.held >= len(falling.gaps) or self.by_balance(ways) == -1)
+
     def by_totals(self, ways: Array) -> int:
         if not self.stated.totals or self.stated.by_column:
             return 0

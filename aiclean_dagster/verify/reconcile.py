@@ -24,8 +24,7 @@ def reconcile(seen: Evidence, ways: Array) -> bool:
 
 def _check_balance(seen: Evidence, ways: Array) -> bool | None:
     rising, falling = seen.fits(ways)
-    debt = falling.held > rising.held and seen.by_balance(ways) == -1
-    if debt:
+    if debt := seen.falls(ways):
         seen.draft.note(
             "balance_is_debt",
             "The balance rises with money out and falls with money in, as a debt does. If it is no debt, check the "

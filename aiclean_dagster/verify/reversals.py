@@ -30,13 +30,15 @@ def _reverses(seen: Evidence, ways: Array, minus: Mask, plus: Mask) -> bool:
         return True
     if draft.task.decided.minus:
         return draft.task.decided.minus == "reverses"
+    if (seen.kinds[minus] == wording.REVERSAL).all():
+        return True
     fits = [seen.fits(turned(ways, np.where(rows, -1, 1))) for rows in (minus, plus)]
     held = [(max(rising.held, falling.held), 0 if seen.card else rising.held) for rising, falling in fits]
     if held[0] != held[1]:
         return held[0] > held[1]
     undoing = [np.isin(seen.kinds[rows], (wording.REVERSAL, wording.INCOME)).all() for rows in (minus, plus)]
     if not plus.any():
-        return bool((seen.kinds[minus] == wording.REVERSAL).all()) or _undoes_credits(seen, ways, minus)
+        return _undoes_credits(seen, ways, minus)
     if minus.sum() == plus.sum() or undoing[0] != undoing[1]:
         return bool(undoing[0] or not undoing[1])
     if answer := draft.remembered.minus or (minus.sum() >= _USUAL * plus.sum() and "repeats"):

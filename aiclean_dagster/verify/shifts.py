@@ -8,7 +8,7 @@ import numpy as np
 from aiclean_dagster.domain.block import Content
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import FieldType
-from aiclean_dagster.rule.cells import READ, Mask, filled, matches
+from aiclean_dagster.rule.cells import Mask, filled, matches
 from aiclean_dagster.rule.converted import Converted
 from aiclean_dagster.rule.draft import Draft
 from aiclean_dagster.rule.numbers import UNMARKED, read_numbers
@@ -53,10 +53,9 @@ def _split(draft: Draft, column: Column, among: Mask, tail: str = f"{_TAIL}|{_CE
     if following is None or not among.any():
         return np.zeros(draft.height, bool)
     cells = draft.read(read_numbers, column.name)
-    heads = among & (cells["state"] >= READ) & (cells["mark"] == UNMARKED) & (cells["digits"] != 0)
-    heads &= abs(cells["digits"]) < 1_000
+    heads = among & (cells["mark"] == UNMARKED) & (cells["digits"] != 0)
     if heads.any():
-        heads[heads] = matches(draft.text(following.name).filter(heads), tail)
+        heads[heads] = (abs(cells["digits"][heads]) < 1_000) & matches(draft.text(following.name).filter(heads), tail)
     return heads
 
 

@@ -55,6 +55,8 @@ def book_verdict(seen: Evidence, ways: Array) -> int:
     if balance == -1:
         return descriptions or (0 if seen.count(ways, IN, wording.REPAYMENT) else -seen.draft.chinese)
     opposed = descriptions == -1 and seen.count(ways, IN, wording.SPENDING) > 1
+    if seen.falls(ways) and not seen.count(ways, OUT, wording.SPENDING):
+        return 0
     return 0 if opposed or (seen.says("journal") and descriptions != 1) else 1
 
 

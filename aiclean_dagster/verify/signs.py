@@ -24,24 +24,24 @@ def from_signs(seen: Evidence) -> Array:
 
 def _sign_verdict(seen: Evidence, signs: Array) -> int:
     verdict = seen.by_all(signs)
-    if verdict == IN or (verdict and seen.card) or seen.by_totals(signs) or (seen.by_balance(signs) and not seen.card):
+    shown = seen.by_descriptions(signs) if seen.card else verdict == IN or seen.by_balance(signs)
+    if shown or seen.by_totals(signs):
         return verdict
     custom = _customary(seen, signs)
-    if verdict == OUT:
+    if verdict == OUT and not seen.card:
         # Wages and interest can go either way, so only spending shows that an account prints it as positive.
         shops, repaid = seen.count(signs, IN, wording.SHOP), seen.count(signs, OUT, wording.REPAYMENT)
         spending = seen.count(signs, IN, wording.SPENDING) or shops > (0 if repaid else 1)
         return OUT if spending and custom != IN else 0
-    if not custom or seen.draft.remembered.positive:
+    if not custom or seen.draft.remembered.positive or seen.draft.task.decided.positive:
         return 0
-    if not seen.draft.task.decided.positive:
-        way = _LABELS[custom]
-        seen.draft.note(
-            "sign_inferred",
-            f"Positive amounts were read as {way.en.lower()}, as is usual for this kind of account. No balance, "
-            "total or description confirms it.",
-            f"已按此类账户的惯例将正数视为{way.zh}，但没有余额、合计或摘要可以印证。",
-        )
+    way = _LABELS[custom]
+    seen.draft.note(
+        "sign_inferred",
+        f"Positive amounts were read as {way.en.lower()}, as is usual for this kind of account. Nothing else in the "
+        "file settles it.",
+        f"已按此类账户的惯例将正数视为{way.zh}，文件中没有其他依据。",
+    )
     return custom
 
 
@@ -49,7 +49,7 @@ def _customary(seen: Evidence, signs: Array) -> int:
     """The way of a positive amount in the kind of account that the captions or headers show; 0 if they show none."""
     draft, label, surplus = seen.draft, seen.amounts.columns[0].label, int(signs.sum())
     if seen.card:
-        return OUT if draft.chinese and surplus > 0 and not seen.described.any() else 0
+        return seen.by_all(signs) or (OUT if draft.chinese and surplus > 0 and not seen.described.any() else 0)
     if seen.says("deposit") or ("收" in label and "支" in label):
         return IN
     # A card that prints spending as positive has few minuses, and no plus signs.

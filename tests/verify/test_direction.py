@@ -142,6 +142,7 @@ UNSUPPORTED = {
         "借贷标志|金额|余额", "1|5.00|15.00", "0|2.00|13.00", "1|1.00|14.00", "0|1.00|7.00"
     ),
     "a balance that only falls": sheet("金额|余额", "9.00|19.00", "2.00|17.00", "1.00|16.00"),
+    "debits that half raise the balance": sheet("借方|贷方|余额", "5.00||15.00", "|2.00|13.00", "1.00||7.00"),
     "wages with no sign": sheet("金额|摘要", "5.00|代发工资", "2.00|代发工资"),
     "shops against the balance": sheet("金额|余额|摘要", "3.00|13.00|Amazon", "2.00|15.00|Tesco", "-9.00|6.00|甲"),
 }

@@ -36,6 +36,7 @@ ORDERS = {
     "a sequence in both orders": (dated(*(f"0{day}/03/2024" for day in range(1, 9))), "date_order"),
     "the country": (dated("03/04/2024", "05/04/2024", details="GBP"), "2024-04-03"),
     "Chinese": (dated("24/03/04", "24/03/05", header="日期|支出|摘要"), "2024-03-04"),
+    "Chinese, but the year may be last": (dated("03/04/24", "03/05/24", header="日期|支出|摘要"), "date_order"),
     "the stated year": (dated("12/28", "01/03", above="账单日：2024年1月5日", header="日期|支出|摘要"), "2023-12-28"),
     "nothing": (dated("03/04/2024", "05/06/2024"), "date_order"),
     "a country against the spread": (dated("03/04/2024", "03/05/2024", details="GBP"), "date_order"),
