@@ -1,6 +1,7 @@
 """The `aiclean` command. Commands import what they need when they run, so that the light ones start at once."""
 
 import gc
+import os
 
 import typer
 
@@ -21,4 +22,10 @@ for module in (cleaning, reviewing, listing, serving, cases, templates, model):
 def main() -> None:
     # What the imports allocate all lives on, and the default threshold has the collector walk it again and again.
     gc.set_threshold(200_000, 20, 20)
-    app()
+    # No matrix is ever multiplied, and each of NumPy's threads for that would spin as it starts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    finally:
+        # Spares the interpreter a last collection as it ends.
+        gc.freeze()

@@ -3,16 +3,16 @@
 Workers use the cores while the main process starts Dagster, and a file that aborts a native reader costs only itself.
 """
 
+import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from pathlib import Path
 from typing import NamedTuple
-
-import loky
 
 from aiclean_dagster import sheets
 from aiclean_dagster.domain.base import BadInput, Text, fault, say
 from aiclean_dagster.domain.block import Block
+from aiclean_dagster.library import workers
 from aiclean_dagster.store.files import FileStore
 
 _MAX_WORKERS = 4
@@ -69,16 +69,19 @@ class Reading:
         self.items = list(items)
         self._store, self._scratch, self._passwords = store, scratch, tuple(passwords)
         sizes = [item.path.stat().st_size for item in self.items if item.path and item.path.is_file()]
-        wanted = min(len(sizes), 1 + sum(sizes) // _WORKER_BYTES, loky.cpu_count(), _MAX_WORKERS)
+        wanted = min(len(sizes), 1 + sum(sizes) // _WORKER_BYTES, os.cpu_count() or 1, _MAX_WORKERS)
         self._workers = max(1, wanted)
-        self._futures = [self._start(item) for item in self.items]
+        own = workers.forked(self._workers)
+        pool = own or workers.shared(self._workers)
+        self._futures = [self._start(pool, item) for item in self.items]
+        if own:
+            own.shutdown(wait=False)
 
-    def _start(self, item: sheets.Item) -> Future[ReadFile]:
+    def _start(self, pool: Executor, item: sheets.Item) -> Future[ReadFile]:
         settled: Future[ReadFile] = Future()
         if item.path is None or item.skip or item.error:
             settled.set_result(ReadFile(item.name, skip=item.skip, error=item.error))
             return settled
-        pool = loky.get_reusable_executor(self._workers, timeout=10)
         try:
             return pool.submit(_read, self._store, self._scratch, item.path, item.name, self._passwords)
         except BrokenExecutor as error:
@@ -98,7 +101,7 @@ class Reading:
     def _alone(self, item: sheets.Item) -> ReadFile:
         """A dead worker takes every waiting file with it; only one that kills a worker by itself is to blame."""
         try:
-            return self._start(item).result()
+            return self._start(workers.shared(1), item).result()
         except BrokenExecutor:
             reason = say(
                 f"{item.name} stopped the program that reads it: it is damaged, or too large for this machine's "

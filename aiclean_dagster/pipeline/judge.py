@@ -1,6 +1,7 @@
 """Judging: from a probed block to a conclusion about it. Nothing is stored here."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from aiclean_dagster.domain.base import say
@@ -18,6 +19,7 @@ from aiclean_dagster.structure import straighten
 from aiclean_dagster.verify import Task, verify
 
 _NO_ROWS = say("The table has a header and no rows.", "表格只有表头，没有数据行。")
+_VERIFIED_CELLS = 1_000_000
 
 
 class Judge:
@@ -78,21 +80,19 @@ class Judge:
                 work.hints = self.knowledge.rules[match.fingerprint].hints
 
     def verify(self, works: Sequence[Work]) -> None:
-        for wave in waves(_tables(works)):
-            self._verify_together(wave)
+        """Arrow and NumPy release the interpreter's lock, so two waves are verified at a time."""
+        ahead = list(waves(_tables(works), _VERIFIED_CELLS))
+        with ThreadPoolExecutor(2) as pool:
+            for wave, results in zip(ahead, pool.map(self._verify_together, ahead), strict=True):
+                for work, verified in zip(wave, results, strict=False):
+                    with guarded(work):
+                        self._conclude(work, verified)
 
-    def _verify_together(self, wave: Sequence[Work]) -> None:
+    def _verify_together(self, wave: Sequence[Work]) -> list[Verified]:
+        """A fault in one block becomes that block's question; only one of the machine fails them all."""
         with guarded(*wave):
-            try:
-                results = verify([self.task(work) for work in wave])
-            except Exception:
-                if len(wave) == 1:
-                    raise
-                self._verify_together(wave[: len(wave) // 2])
-                self._verify_together(wave[len(wave) // 2 :])
-                return
-            for work, verified in zip(wave, results, strict=True):
-                self._conclude(work, verified)
+            return verify([self.task(work) for work in wave])
+        return []
 
     def task(self, work: Work) -> Task:
         match, target = _match(work), work.target

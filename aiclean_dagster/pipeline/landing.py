@@ -17,6 +17,8 @@ from aiclean_dagster.store.home import Home
 from aiclean_dagster.store.loading import Parcel
 
 _Loader = Callable[[CaseFile, Iterable[Sequence[Parcel]]], dict[int, Text]]
+# DuckDB writes whole row groups straight to the file, on all cores, but logs a small transaction first.
+_LOADED_CELLS = 10_000_000
 
 
 def to_library(home: Home, case: str, works: Sequence[Work]) -> None:
@@ -44,7 +46,7 @@ def _land(home: Home, case: str, works: Sequence[Work], load: _Loader) -> None:
     ready = [work for work in works if work.open]
     try:
         with open_case(home, case, write=True) as case_db:
-            failures = load(case_db, ([_parcel(work) for work in wave] for wave in waves(ready)))
+            failures = load(case_db, ([_parcel(work) for work in wave] for wave in waves(ready, _LOADED_CELLS)))
             settling.catch_up(home, case, case_db)
             settling.govern(home, case_db, library=False)
     except (duckdb.Error, OSError, Refusal) as error:

@@ -17,8 +17,6 @@ from aiclean_dagster.domain.status import IN_FLIGHT
 from aiclean_dagster.domain.template import Template
 from aiclean_dagster.pipeline.errors import reason_for
 
-# Blocks are verified and loaded together up to about this size.
-_WAVE_CELLS = 3_000_000
 _WAVE_BLOCKS = 1000
 
 
@@ -62,16 +60,17 @@ def guarded(*works: Work) -> Iterator[None]:
     except Exception as error:
         for work in works:
             work.job.fail(reason_for(error))
-    for work in works:
-        work.job.seconds += (time.perf_counter() - start) / len(works)
+    finally:
+        for work in works:
+            work.job.seconds += (time.perf_counter() - start) / len(works)
 
 
-def waves(works: Iterable[Work]) -> Iterator[Sequence[Work]]:
+def waves(works: Iterable[Work], most_cells: int) -> Iterator[Sequence[Work]]:
     """Many small blocks at a time, or one large one."""
     wave: list[Work] = []
     cells = 0
     for work in works:
-        if wave and (cells + work.cells > _WAVE_CELLS or len(wave) == _WAVE_BLOCKS):
+        if wave and (cells + work.cells > most_cells or len(wave) == _WAVE_BLOCKS):
             yield wave
             wave, cells = [], 0
         wave.append(work)

@@ -20,6 +20,8 @@ FORMAT = 1
 LABELLED, SETTLED = "labelled_", "settled_"
 # So that users' own DuckDB 1.x tools can open the file.
 _CONFIG = {**OFFLINE, "storage_compatibility_version": "v1.0.0"}
+# Trying FSST on every text column is a fifth of the time of a load, and saves little beside the source files.
+_CONFIG |= {"disabled_compression_methods": "fsst"}
 _SYSTEM_COLUMNS = {
     "ai_job_id": "BIGINT",
     "ai_rule_ver": "INTEGER",

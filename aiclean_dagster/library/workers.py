@@ -1,0 +1,34 @@
+"""The processes that read files."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from concurrent.futures import Executor, ProcessPoolExecutor
+from importlib import import_module
+
+
+def shared(workers: int) -> Executor:
+    """Workers that start afresh, stay a few seconds for more work, and are replaced if one dies."""
+    import loky
+
+    pool: Executor = loky.get_reusable_executor(workers, timeout=10)
+    return pool
+
+
+def forked(workers: int) -> Executor | None:
+    """Workers that share this process's imports, which saves each half a second; None where forking is unsafe."""
+    if sys.platform != "linux" or threading.active_count() > 1 or "duckdb" in sys.modules:
+        return None
+    for module in ("aiclean_dagster.sheets.reader", "aiclean_dagster.probe"):
+        import_module(module)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), initializer=_end_with_parent)
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
