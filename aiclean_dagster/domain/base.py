@@ -35,6 +35,8 @@ class Finding(Value):
     code: str
     text: Text
     row_no: int | None = None
+    # Every row concerned, where a later stage must know them.
+    rows: tuple[int, ...] = ()
 
 
 class Refusal(Exception):

@@ -9,6 +9,9 @@ from aiclean_dagster.domain.block import Unit
 from aiclean_dagster.domain.vocabulary import words
 
 _BRACKETED = re.compile(r"[(\[【〔]([^()\[\]【】〔〕]{1,40})[)\]】〕]")
+# In 单笔限额5(万元), the unit is that of the figure beside it and not the table's. A year is no such figure.
+_FIGURE = r"(?<![\d.,/表-])(?!(?:19|20)\d\d(?!\d))\d[\d.,]*"
+_OF_A_FIGURE = re.compile(rf"{_FIGURE}{_BRACKETED.pattern}|{_BRACKETED.pattern}(?:[:为] ?)?{_FIGURE}")
 _STATED = re.compile(
     r"(?:单位|\bunits?)\s*(?::|为|是)\s*([^:()\[\]【】;]{1,40}?)(?=\s{2,}|\s\S+:|[()\[\]【】;。]|$)", re.I
 )
@@ -47,7 +50,8 @@ def unit_in_label(label: str) -> Unit | None:
 def unit_in_caption(line: str) -> Unit | None:
     """The unit that a title or note states. Several (单位：万元、%) come back as one that scales nothing."""
     text = _plain(line)
-    for candidate in (*_STATED.findall(text), *_IN_WORDS.findall(text), *_BRACKETED.findall(text), text):
+    bracketed = _BRACKETED.findall(_OF_A_FIGURE.sub("", text))
+    for candidate in (*_STATED.findall(text), *_IN_WORDS.findall(text), *bracketed, text):
         if (unit := unit_named(candidate)) and not _is_fraction(unit) and not re.fullmatch(r"[1-9]\d*", candidate):
             return unit
         parts = re.split(r"[、,，/\s]+", candidate.strip())

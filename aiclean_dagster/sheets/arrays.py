@@ -18,7 +18,7 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 # Large enough that array calls outweigh the Python between them, small enough to keep memory flat.
-PIECE_BYTES = 3 << 20
+PIECE_BYTES = 3 << 19
 THREADS = min(os.cpu_count() or 1, 4)
 
 

@@ -96,4 +96,5 @@ def _finding(oddity: Oddity, places: list[tuple[Ints, Ints]]) -> Finding:
         en.format(", ".join(names) + (f" and {more:,} more" if more else "")),
         zh.format("、".join(names) + (f" 等 {len(rows):,} 处" if more else "")),
     )
-    return Finding(code=oddity.name.lower(), text=text, row_no=int(rows[first[0]]) or None)
+    every = tuple(sorted(rows.tolist())) if oddity is Oddity.EXTRA_CELLS else ()
+    return Finding(code=oddity.name.lower(), text=text, row_no=int(rows[first[0]]) or None, rows=every)

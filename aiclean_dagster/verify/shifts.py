@@ -36,11 +36,11 @@ def shifted_rows(draft: Draft, done: Iterable[Converted], seen: Evidence | None)
 
 
 def _overfull(draft: Draft) -> Mask:
-    """The reader names the first record with too many cells; the others reach past the last header."""
-    firsts = [finding.row_no or 0 for finding in draft.block.findings if finding.code == "extra_cells"]
-    if not firsts:
+    """The records that have more cells than their neighbours and, if there are any, all that reach past the headers."""
+    named = [row for finding in draft.block.findings if finding.code == "extra_cells" for row in finding.rows]
+    if not named:
         return np.zeros(draft.height, bool)
-    overfull, columns = np.isin(draft.row_nos, firsts), [one for one in draft.columns.values() if one.source_cols]
+    overfull, columns = np.isin(draft.row_nos, named), [one for one in draft.columns.values() if one.source_cols]
     if any(column.label for column in columns):
         for column in takewhile(lambda one: not one.label, reversed(columns)):
             overfull |= filled(draft.text(column.name))

@@ -129,3 +129,8 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, rows, sep
         csv.writer(text, delimiter=separator, quoting=quoting).writerows(rows)
     with patch.multiple(delimited, PIECE_BYTES=piece_bytes, _SAMPLE_LENGTH=60):
         assert cells_of(only_grid(path)) == named([["a", "b"]] * 20 + rows)
+
+
+def test_one_odd_character_in_utf8_is_not_garbled(file):
+    rows = [["Date", "Description", "Amount"], ["2024-01-01", "Shop", "\u22125.00"]]
+    assert cells_of(only_grid(write_csv(file, rows))) == named(rows)

@@ -53,3 +53,8 @@ def test_a_caption_states_a_unit_or_none(line, expected):
 
 def test_only_a_whole_spelling_names_a_unit():
     assert (meaning(unit_named("万元")), unit_named("万元户")) == (("元", 10_000), None)
+
+
+@pytest.mark.parametrize("note", ["注：单笔限额5（万元）", "单笔限额(万元)：50"])
+def test_the_unit_of_a_figure_in_a_note_is_not_the_tables(note):
+    assert unit_in_caption(note) is None
