@@ -24,6 +24,8 @@ def main() -> None:
     gc.set_threshold(200_000, 20, 20)
     # No matrix is ever multiplied, and each of NumPy's threads for that would spin as it starts.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Once glibc has freed a block this large, it reuses the memory of smaller arrays instead of mapping it anew.
+    bytes(31 * 2**20)
     try:
         app()
     finally:

@@ -1,9 +1,12 @@
 """Blocks of one layout, end to end, so that a column is read once for all of them."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from aiclean_dagster.rule.cells import select
@@ -11,6 +14,7 @@ from aiclean_dagster.rule.cells import select
 # Takes a column of text, and gives something of the same length that can be sliced.
 Reader = Callable[..., Any]
 _CELLS_AT_ONCE = 200_000
+_PIECE_CELLS = 125_000
 
 
 class Stack:
@@ -29,7 +33,7 @@ class Stack:
     def read(self, part: int, reader: Reader, source: str, *arguments: Hashable) -> Any:
         key = reader, source, *arguments
         if key not in self._read:
-            self._read[key] = reader(self._text(source), *arguments)
+            self._read[key] = _in_pieces(reader, self._text(source), arguments)
         return self._read[key][self._parts[part]]
 
     def read_ahead(self, reader: Reader, sources: Iterable[str]) -> None:
@@ -58,3 +62,15 @@ class Stack:
         if text.num_chunks > 1 and len(text) <= _CELLS_AT_ONCE:
             text = self._texts[source] = pa.chunked_array([text.combine_chunks()])
         return text
+
+
+def _in_pieces(reader: Reader, cells: pa.ChunkedArray, arguments: Sequence[Hashable]) -> Any:
+    """A long column is read on several cores."""
+    if len(cells) <= _CELLS_AT_ONCE:
+        return reader(cells, *arguments)
+    pieces = [cells[first : first + _PIECE_CELLS] for first in range(0, len(cells), _PIECE_CELLS)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        read = list(pool.map(lambda piece: reader(piece, *arguments), pieces))
+    if isinstance(read[0], np.ndarray):
+        return np.concatenate(read, dtype=read[0].dtype)
+    return pa.chunked_array([chunk for piece in read for chunk in piece.chunks], read[0].type)
