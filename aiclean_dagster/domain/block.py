@@ -137,6 +137,8 @@ class Block(Value):
     reach: tuple[int, int] | None = None
     # It lists dated records, as a statement or a call log does.
     dated: bool = False
+    # Where every record takes two rows: the labels of the second, by column.
+    second_line: tuple[Header, ...] = ()
     # Set when rows sat in single cells. The block's columns are then those of the split sheet.
     split: SplitCell | None = None
 

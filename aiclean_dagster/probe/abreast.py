@@ -23,6 +23,8 @@ def cut_at_repeat(area: Area, frame: Frame) -> int | None:
         grouped = len(flat[right[0]]) > 1 and flat[right[0]][:-1] == flat[left[-1]][:-1]
         if grouped and labels[right[0]] != labels[left[0]]:
             continue
+        if _lacks_amounts(profile, left) and not _lacks_amounts(profile, right):
+            continue
         if _starts_over(area, head, labels, left, right) or (totalled and _has_own_totals(area, frame, left, right)):
             return right[0]
     return None
@@ -32,6 +34,11 @@ def names_rows(area: Area, profile: Profile, col: int) -> bool:
     """Whether the column could be a stub; a column of flags or units repeats a few values."""
     texts = [line.cells[col] for at in profile.sample if col in (line := area.line(at)).cells]
     return len(set(texts)) * 2 > len(texts) or profile.kinds.get(col) is Kind.DATE
+
+
+def _lacks_amounts(profile: Profile, cols: list[int]) -> bool:
+    """Whether the columns hold only text and dates, as where a journey starts."""
+    return all(profile.kinds.get(col) in (Kind.TEXT, Kind.DATE) for col in cols)
 
 
 def _starts_over(area: Area, head: Head, labels: dict[int, str], left: list[int], right: list[int]) -> bool:

@@ -45,6 +45,7 @@ def block_of(table: Table, block_no: int) -> Block:
         question=doubts.question_about(body, region),
         reach=(table.box.first_col, table.box.last_col),
         dated=body.dated,
+        second_line=_second_line(body, headers),
     )
 
 
@@ -113,6 +114,13 @@ def _table_headers(body: Body) -> list[Header]:
     while len(headers) > 1 and body.frame.head.lines and _is_remark(headers[-1], filled, int(data.sum())):
         headers.pop()
     return headers
+
+
+def _second_line(body: Body, headers: Sequence[Header]) -> tuple[Header, ...]:
+    if body.seconds is None or not body.dated:
+        return ()
+    labels = {col: (" ".join(text.split()),) for col, text in body.frame.head.lines[-1].cells.items()}
+    return tuple(header.model_copy(update={"path": labels.get(header.col, ())}) for header in headers)
 
 
 def _is_remark(header: Header, filled: dict[int, int], rows: int) -> bool:

@@ -14,6 +14,7 @@ from aiclean_dagster.probe.columns import describe_columns
 from aiclean_dagster.probe.extent import Frame
 from aiclean_dagster.probe.kinds import Kind
 from aiclean_dagster.probe.sums import Sums
+from aiclean_dagster.probe.two_lines import second_lines
 
 # A signal's code is its place in this list.
 SIGNALS = tuple(words("signals"))
@@ -31,7 +32,10 @@ class Body:
             self.codes[titles - self.start : header - self.start] = code("page_break")
             self.codes[header - self.start : resumed - self.start] = code("repeated_header")
         self.widths, self.cued = area.widths[self.start : self.stop], area.cued[self.start : self.stop]
-        self.headers = describe_columns(area, frame)
+        # The rows that finish a record of two rows. Their header row is no part of the columns' own labels.
+        self.seconds = second_lines(area, frame)
+        own = frame if self.seconds is None else replace(frame, head=replace(frame.head, lines=frame.head.lines[:1]))
+        self.headers = describe_columns(area, own)
         self.dated = self._lists_events()
         self.measures = self.cols_of(Content.MEASURE, Content.ROW_TOTAL)
         self.balances = [header.col for header in self.headers if wording.is_balance(header.label)]

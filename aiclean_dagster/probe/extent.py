@@ -124,7 +124,9 @@ def _is_new(head: Head, following: Head, parted: bool) -> bool:
         return False
     if main.figures:
         return main.cells[main.first] in known or (parted and _is_row_of_years(main))
-    over = {main.cells[col] for col in main.words if col not in old.text_cols}
+    # A column that has a header but was empty in the sample may hold anything.
+    unseen = labelled_cols(head.lines).difference(old.cols)
+    over = {main.cells[col] for col in main.words if col not in old.text_cols and col not in unseen}
     familiar = sum(text in known for text in main.cells.values()) / len(main.cells)
     if max(familiar, lines.label_share(main)) >= 0.6:
         return parted or familiar >= 0.5 or bool(over)
@@ -132,6 +134,10 @@ def _is_new(head: Head, following: Head, parted: bool) -> bool:
         return False
     if parted and over and (familiar > 0 or lines.label_share(main) >= 0.5):
         return True
+    # Where things are compared, one to a column, rows of words and rows of figures take turns.
+    mixed = not old.sample or old.sample[0] > head.body + 1 or any(map(str.isdigit, "".join(over)))
+    if mixed and not (parted or familiar or lines.label_share(main)) and old.cols == new.cols:
+        return False
     return len(over) > 1 and labelled_cols(following.lines).issuperset(new.figure_cols[1:])
 
 

@@ -64,6 +64,8 @@ def _runs_on(body: Body, row: int) -> bool:
         return True
     if body.role(row) is not RowRole.DATA or (row and body.area.gaps[line.at]):
         return False
+    if lines.is_entry(line) and not body.area.under_merge[line.at] and width < len(profile.usual):
+        return False
     if width >= max(2, len(profile.usual) * 0.75) or profile.is_dated(line):
         return not (lines.alternates(line) and profile.conflicts(line))
     if body.dated or profile.conflicts(line):

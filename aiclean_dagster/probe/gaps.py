@@ -84,12 +84,19 @@ def _is_own_table(left: _Side, right: _Side) -> bool:
     if not _has_amounts(right):
         return not ours.dated and _ends_apart(left, right)
     titled = left.head.top > 0 and right.head.top > 0 and not lines.is_caption(right.area.line(right.head.top - 1))
-    if titled or _ends_apart(left, right):
+    if titled or _ends_apart(left, right) or _is_totalled_alone(left, right):
         return True
     spaced = len(left.area.cols) <= left.area.cols[-1] - left.area.cols[0]
     if spaced or not _has_amounts(left) or (ours.dated and not theirs.dated):
         return False
     return (bool(label) or not left.label(ours.cols[0])) and _is_filled_stub(right)
+
+
+def _is_totalled_alone(left: _Side, right: _Side) -> bool:
+    """Whether the right side ends in a total while the left goes on."""
+    last = right.area.line(len(right.area) - 1)
+    word = wording.total_word(last.cells[last.first])
+    return bool(word and word.bare and left.area.figured[left.area.position(last.no + 1) :].any())
 
 
 def _is_filled_stub(side: _Side) -> bool:

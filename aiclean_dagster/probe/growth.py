@@ -18,6 +18,8 @@ def grow(area: Area, main: Line, profile: Profile, start: int, stop: int) -> lis
     for line in area.lines(main.at + 1, min(stop, main.at + DEEPEST)):
         # A lone word, such as the stub's label, is header if more of the header follows it.
         pending.append(line)
+        if _is_banner(line, profile) and not lines.is_apart(line):
+            break
         if _continues(area, header, line, profile):
             header, pending = header + pending, []
         elif len(line.cells) > 1 or len(pending) > 2:
@@ -50,8 +52,10 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
         or (lines.is_caption(line) and line.first <= header[0].first)
     ):
         return False
-    if line.no <= merged_down_to(header) or lines.lists_units(line):
+    if _is_under_merged_label(area, header, line, profile) or lines.lists_units(line):
         return True
+    if is_merged_into_data(area, line, profile):
+        return False
     if line.figures:
         return _figures_continue(header, line, profile)
     if not any(col in profile.figure_cols for col in line.words):
@@ -59,6 +63,17 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
     if len(line.cells) == 1:
         return line.first != profile.cols[0] and not lines.is_note(line) and not _is_centred_section(area, line)
     return not _is_complete(header, profile) or _adds_labels(header, line, profile)
+
+
+def _is_under_merged_label(area: Area, header: list[Line], line: Line, profile: Profile) -> bool:
+    """A label that is merged on down the side of the data, as on a form, makes no row a part of the header."""
+    data = area.line(profile.sample[0]).no if profile.sample else area.box.last_row
+    return any(line.no <= above.last_row(col) <= data for above in header for col in above.cells)
+
+
+def is_merged_into_data(area: Area, line: Line, profile: Profile) -> bool:
+    """Whether a cell of the row is merged down past the first row of figures."""
+    return bool(profile.sample) and merged_down_to([line]) > area.line(profile.sample[0]).no
 
 
 def _figures_continue(header: list[Line], line: Line, profile: Profile) -> bool:
@@ -79,13 +94,15 @@ def _figures_continue(header: list[Line], line: Line, profile: Profile) -> bool:
 def _adds_labels(header: list[Line], line: Line, profile: Profile) -> bool:
     """Whether words over the figures, under a header that is complete without them, are no damaged record."""
     share = lines.label_share(line)
-    if share >= 0.5 or all(text[0] in "(（[" for text in line.cells.values()):
+    if share * len(line.cells) >= max(2, len(line.cells) / 2) or all(text[0] in "(（[" for text in line.cells.values()):
         return True
     if _translates(header, line) and share >= 0.2:
         return True
     over = [line.cells[col] for col in line.words if col in profile.figure_cols]
     stubless = not any(col in profile.text_cols for col in line.cells)
-    return not profile.dated and (stubless or (len(set(over)) > 1 and len(over) == len(profile.figure_cols)))
+    # A second entry in the stub starts a row of data: 品牌 under 参数.
+    codes = line.first not in labelled_cols(header) or line.text.isascii()
+    return not profile.dated and (stubless or (codes and len(set(over)) > 1 and len(over) == len(profile.figure_cols)))
 
 
 def _fills_holes(header: list[Line], line: Line) -> bool:
@@ -127,7 +144,7 @@ def _precedes(area: Area, line: Line, header: list[Line], profile: Profile) -> b
     if profile.dated or not profile.figure_cols:
         return _groups_columns(line, header, complete)
     over_figures = not labelled_cols([line]).isdisjoint(profile.figure_cols)
-    return (over_figures or lines.label_share(line) > 0.5) and not _is_title_pair(line, header, complete)
+    return (over_figures or lines.label_share(line) > 0.5) and not _is_title_pair(line, header, complete, profile)
 
 
 def _groups_columns(line: Line, header: list[Line], complete: bool) -> bool:
@@ -151,14 +168,15 @@ def _is_full(line: Line, header: list[Line]) -> bool:
     return len(own.intersection(line.cells)) >= 0.8 * len(own) or (line.first < min(own) and len(line.cells) > 2)
 
 
-def _is_title_pair(line: Line, header: list[Line], complete: bool) -> bool:
+def _is_title_pair(line: Line, header: list[Line], complete: bool, profile: Profile) -> bool:
     """Whether it is a title or a caption with a unit, a date or a code off to the right."""
     if line.first > min(below.first for below in header) or _is_full(line, header):
         return False
     text = line.cells[line.first]
     if len(text) > wording.LABEL_LENGTH / 2 or any(map(lines.has_colon, line.cells.values())):
         return True
-    return complete and not wording.is_label(text) and len(line.spanners) < len(line.cells)
+    at_stub = line.first <= profile.cols[0] or line.first not in profile.figure_cols
+    return complete and at_stub and not wording.is_label(text) and len(line.spanners) < len(line.cells)
 
 
 def _heads_alone(line: Line, header: list[Line], profile: Profile) -> bool:

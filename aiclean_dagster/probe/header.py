@@ -6,7 +6,7 @@ import numpy as np
 
 from aiclean_dagster.probe import lines
 from aiclean_dagster.probe.area import Area, Line
-from aiclean_dagster.probe.growth import grow
+from aiclean_dagster.probe.growth import grow, is_merged_into_data
 from aiclean_dagster.probe.head import DEEPEST, Head, labelled_cols, merged_down_to
 from aiclean_dagster.probe.kinds import Kind
 from aiclean_dagster.probe.profile import SAMPLE_ROWS, Profile, profile_at
@@ -41,6 +41,9 @@ def head_over_figures(area: Area, start: int, first: int) -> Head | None:
         return None
     profile = profile_at(area, first)
     candidates = [line for line in _candidates(area, start, first) if _may_be_main(line, profile)]
+    candidates = [
+        line for line in candidates if not (is_merged_into_data(area, line, profile) and area.under_merge[line.at])
+    ]
     if not candidates and _labels_with_colons(area.line(first - 1), profile):
         candidates = [area.line(first - 1)]
     if not candidates:
@@ -74,7 +77,8 @@ def _merit(line: Line, profile: Profile) -> float:
     """Labels count, and more so over figures and when they are common header words."""
     over = sum(col in profile.figure_cols for col in line.words)
     filled = sum(col in profile.kinds for col in (*line.words, *line.figures))
-    return filled + over + lines.label_share(line) * len(line.cells)
+    merit = filled + over + lines.label_share(line) * len(line.cells)
+    return merit / 2 if lines.fills_fields(line) else merit
 
 
 def _covers(head: Head) -> bool:
@@ -93,6 +97,12 @@ def _is_form(area: Area, head: Head, start: int) -> bool:
         return False
     below = _wide(area.lines(head.body, min(profile.sample[-1] + 1, head.body + SAMPLE_ROWS)))
     fitting = sum(profile.fits(line) and not area.cued[line.at] for line in below)
+    matched = any(row.cells.keys() == main.cells.keys() for row in below)
+    if lines.fills_fields(main) and len(profile.figure_cols) == 1 and not matched:
+        return True
+    # A key to symbols, then numbered footnotes.
+    if len(profile.cols) == 2 and any(map(lines.is_note, area.lines(head.body, profile.sample[0]))):
+        return True
     if fitting * 3 < len(below) and lines.label_share(main) < 0.5:
         return True
     if fitting < 2 and not (profile.dated and len(profile.cols) > 2):
@@ -136,7 +146,7 @@ def _under_its_merges(area: Area, head: Head) -> list[Line]:
     below = area.lines(head.body, head.body + 2)
     if len(below) < 2 or merged_down_to(head.lines) != below[0].no or below[0].first <= below[1].first:
         return []
-    return below[:1] if next_figures(area, below[1].at) < len(area) else []
+    return below[:1] if next_figures(area, below[1].at) < len(area) and not area.cued[head.body] else []
 
 
 def _series_metadata(area: Area, head: Head) -> list[Line]:

@@ -58,7 +58,11 @@ def kinds_of(cells: pa.Table) -> NDArray[np.uint8]:
 
 
 def is_figure(text: str) -> bool:
-    return _kind_of_shape(text.encode().translate(_NINES).decode()) >= Kind.NUMBER
+    return _kind_of_shape(_shape(text)) >= Kind.NUMBER
+
+
+def _shape(text: str) -> str:
+    return text.encode().translate(_NINES).decode()
 
 
 @lru_cache(maxsize=16384)
@@ -98,5 +102,5 @@ def _cue_pattern() -> re.Pattern[str]:
 
 @cache
 def _figure_pattern() -> re.Pattern[str]:
-    marks = "|".join(re.escape(mark) for mark in words("probe")["marks"]).replace("\\#", "#")
+    marks = "|".join(re.escape(_shape(mark)) for mark in words("probe")["marks"]).replace("\\#", "#")
     return re.compile(f"(?P<DATE>{_DATE})|(?P<NUMBER>{_NUMBER})|(?P<MARK>{_RULE}|{marks})", re.IGNORECASE)

@@ -97,9 +97,19 @@ def repeats_units(line: Line) -> bool:
 
 def is_form(lines: Sequence[Line]) -> bool:
     """Whether most of the rows name a field at their left, and few list figures side by side."""
-    named = sum(_is_pair(*[*line.cells.values(), ""][:2]) or has_two_fields(line) for line in lines)
+    named = sum(_is_pair(*[*line.cells.values(), ""][:2]) or has_two_fields(line) or is_entry(line) for line in lines)
     tabular = sum(any(a in line.figures and b in line.figures for a, b in pairwise(line.cells)) for line in lines)
     return named * 2 >= len(lines) > tabular * 3
+
+
+def is_entry(line: Line) -> bool:
+    """Whether it is a name beside a box of text three or more columns wide."""
+    return len(line.cells) == len(line.words) == 2 and line.last_col(line.words[1]) > line.words[1] + 1
+
+
+def fills_fields(line: Line) -> bool:
+    """Whether it names two or more fields of a form and fills them in."""
+    return has_two_fields(line) and alternates(line)
 
 
 def has_two_fields(line: Line) -> bool:
@@ -141,7 +151,8 @@ def _is_series(line: Line, below: Line) -> bool:
     alike = sum(lists_periods(below, [col]) for col in shared)
     # 甲 heads a row of column numbers, unless 乙 heads the next row.
     lettered = wording.says("column_numbers", below.cells[below.first])
-    return alike * 2 < len(shared) and not counts_up(below) and not lettered
+    counted = counts_up(below) and not lists_periods(line, line.figures)
+    return alike * 2 < len(shared) and not counted and not lettered
 
 
 def _is_scale(line: Line, below: Line) -> bool:
@@ -152,7 +163,15 @@ def _is_scale(line: Line, below: Line) -> bool:
 
 def _has_stray_figure(line: Line, below: Line) -> bool:
     over = sum(col in below.figures for col in line.words)
-    return below.at == line.at + 1 and over > len(line.figures) and label_share(line) >= 0.5 and not is_caption(line)
+    labelled = label_share(line) >= 0.5 or (_is_consecutive(line) and over > 1)
+    return below.at == line.at + 1 and over > len(line.figures) and labelled and not is_caption(line)
+
+
+def _is_consecutive(line: Line) -> bool:
+    """Whether its figures follow one another, as single ages do beside age bands."""
+    texts = [line.cells[col] for col in line.figures]
+    whole = len(texts) > 1 and all(text.isdecimal() and len(text) < 4 for text in texts)
+    return whole and all(int(a) + 1 == int(b) for a, b in pairwise(texts))
 
 
 def _ascends(line: Line) -> bool:

@@ -21,6 +21,8 @@ def flatten(header: Sequence[Line], cols: Sequence[int], profile: Profile) -> di
     edges: set[int] = set()
     for index, line in enumerate(rows):
         spans = _spans(line, rows[index + 1 :], cols, edges, profile)
+        if index and _is_unit_of_all(line, rows[index - 1], profile):
+            spans = {line.first: [col for col in cols if col >= line.first]}
         for first, covered in spans.items():
             text = " ".join(_BREAK_IN_HAN.sub("", line.cells[first]).split())
             shared = len(covered) > 1 or line.cells[first] in (line.cells.get(first - 1), line.cells.get(first + 1))
@@ -34,6 +36,12 @@ def _numbers_columns(line: Line, above: Sequence[Line], profile: Profile) -> boo
     """Whether the row only numbers columns that have labels already, as 栏次 1 2 3 does."""
     paths = {tuple(row.cells.get(col) for row in above) for col in line.figures if any(col in r.cells for r in above)}
     return lines.counts_up(line) and len(paths) == len(line.figures) and len(profile.cols) > 2
+
+
+def _is_unit_of_all(line: Line, above: Line, profile: Profile) -> bool:
+    """Whether a unit stands alone under the first of a row of periods."""
+    alone = list(line.cells) == profile.figure_cols[:1] and unit_named(line.text) is not None
+    return alone and lines.lists_periods(above, profile.figure_cols)
 
 
 def _spans(

@@ -93,6 +93,9 @@ def profile_at(area: Area, first: int) -> Profile:
     for at, figured, width in islice(rows, 1, None):
         if len(sample) == SAMPLE_ROWS or (not figured and width > 1 and _may_head_another(area, at, figures)):
             break
+        # Numbered footnotes may follow.
+        if width == 1 and area.gaps[at] and len(sample) > 2 and lines.is_note(area.line(at)):
+            break
         if figured and (width > lines.CAPTION_CELLS or (width > 1 and not lines.is_caption(area.line(at)))):
             sample.append(at)
     return profile_of(area, _typical(area, sample))

@@ -21,7 +21,7 @@ def wrapped_rows(body: Body) -> Mask:
         return np.zeros(len(body), bool)
     data = body.having(RowRole.DATA)
     overflow = slight & data & ~body.has_cell(_fixed_cols(body)) & ~body.area.gaps[body.start : body.stop]
-    parent = _parents(overflow)
+    parent = _parents(body, overflow)
     overflow &= (data & body.has_figure(body.measures))[parent]
     # What follows the last record may as well be a note or a signature.
     for row in np.flatnonzero(overflow & (parent == parent[overflow].max(initial=0))).tolist():
@@ -33,7 +33,7 @@ def release_orphans(body: Body) -> None:
     """A line is joined to the row above only if that row turned out to be data."""
     wrapped = body.settled_by("wrapped")
     if wrapped.any():
-        body.settle(wrapped & ~body.having(RowRole.DATA)[_parents(wrapped)], "remark")
+        body.settle(wrapped & ~body.having(RowRole.DATA)[_parents(body, wrapped)], "remark")
 
 
 def total_signal(body: Body, row: int) -> str | None:
@@ -64,9 +64,10 @@ def stray_signal(body: Body, row: int) -> str:
     return "irregular"
 
 
-def _parents(overflow: Mask) -> NDArray[np.intp]:
-    """For each row, the nearest one at or above it that is no overflow."""
-    return np.maximum.accumulate(np.where(overflow, 0, np.arange(len(overflow))))
+def _parents(body: Body, overflow: Mask) -> NDArray[np.intp]:
+    """For each row, the nearest one at or above it that is no overflow. A record may wrap across a page break."""
+    passed = overflow | body.settled_by("repeated_header") | body.settled_by("page_break")
+    return np.maximum.accumulate(np.where(passed, 0, np.arange(len(overflow))))
 
 
 def _is_balance(body: Body, row: int) -> bool:
@@ -124,14 +125,19 @@ def _is_bare_sum(body: Body, row: int) -> bool:
     if not line.figures or any(col not in body.measures for col in line.figures):
         return False
     if line.words:
-        return len(line.words) == 1 and totals.is_aggregate(line) and not body.profile.is_dated(line)
+        named = len(line.words) == 1 and totals.is_aggregate(line)
+        displaced = line.first == body.profile.date_col and wording.is_word("summing", line.cells[line.first])
+        return displaced or (named and not body.profile.is_dated(line))
     return _sums(body, row)
 
 
 def _sums(body: Body, row: int) -> bool:
     if body.sums.adds_up(row, body.run_above(row)):
         return True
-    return len(body) - row < _FOOT_ROWS and body.sums.adds_up(row, np.flatnonzero(body.having(RowRole.DATA)[:row]))
+    if 0 < row <= len(body) - _FOOT_ROWS:
+        return False
+    data = np.flatnonzero(body.having(RowRole.DATA))
+    return body.sums.adds_up(row, data[data < row] if row else data[1:])
 
 
 def _is_second_line(body: Body, line: Line) -> bool:

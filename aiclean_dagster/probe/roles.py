@@ -12,7 +12,8 @@ from aiclean_dagster.probe.kinds import Kind
 def assign_roles(body: Body) -> None:
     """A row is data unless a signal says otherwise, and only rows that differ from the rest are looked at."""
     if body.dated:
-        body.settle(records.wrapped_rows(body), "wrapped")
+        wrapped = records.wrapped_rows(body) if body.seconds is None else body.seconds & body.having(RowRole.DATA)
+        body.settle(wrapped, "wrapped")
     unusual = body.cued | (_unlike_records(body) if body.dated else _unlike_items(body))
     for row in np.flatnonzero(unusual & body.having(RowRole.DATA)).tolist():
         body.settle(row, _signal(body, row))
@@ -22,7 +23,9 @@ def assign_roles(body: Body) -> None:
         records.release_orphans(body)
     else:
         totals.spare_indicators(body)
+        totals.extend_totals(body)
         totals.find_wholes(body)
+        totals.find_named_sums(body)
         totals.find_derived(body)
         sections.find_sections(body)
 
@@ -33,6 +36,8 @@ def _signal(body: Body, row: int) -> str:
         return "filler"
     if total := records.total_signal(body, row) if body.dated else totals.total_signal(body, row):
         return total
+    if len(line.cells) > 1 and _precedes_series(body, line):
+        return "remark"
     if body.profile.fits(line) and not lines.lists_units(line):
         return "body"
     if _is_remark(body, line):
@@ -59,6 +64,7 @@ def _unlike_items(body: Body) -> Mask:
     figure_cols = [col for col in profile.figure_cols if col in profile.usual] or profile.figure_cols
     captioned = short & (body.widths <= lines.CAPTION_CELLS) & ~merged
     unusual = ~body.has_figure(figure_cols) | captioned if figure_cols else short
+    unusual[: profile.sample[0] - body.start if profile.sample else 0] = True
     unlabelled = ~body.has_cell(body.labels)
     # Where labels are often left blank, as under a merged one, a blank label says nothing.
     if body.labels and unlabelled.sum() < max(100, len(body) / 3):
@@ -80,6 +86,11 @@ def _is_idle(body: Body, col: int, text: str, above: str | None) -> bool:
     if col == first.col and first.content is Content.CODE:
         return len(text) < 5 and not wording.is_period(text)
     return not text.strip("0.,¥￥$%- ") or (text == above and col in body.balances)
+
+
+def _precedes_series(body: Body, line: Line) -> bool:
+    """Whether a fact about a time series, such as its release date, stands before the first period."""
+    return not body.dated and sections.is_among_periods(body, line) and line.at < body.sample[0].at
 
 
 def _is_remark(body: Body, line: Line) -> bool:

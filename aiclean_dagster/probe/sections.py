@@ -52,6 +52,14 @@ def is_line_item(body: Body, line: Line) -> bool:
     return accounts and len(line.text) <= longest and not wording.is_field(line.text) and not lines.has_colon(line.text)
 
 
+def is_among_periods(body: Body, line: Line) -> bool:
+    """Whether it opens with words in a stub that lists years or months."""
+    if not body.sample or line.first != body.profile.cols[0] or any(map(str.isdigit, line.cells[line.first])):
+        return False
+    periods = sum(lines.lists_periods(other, [line.first]) for other in body.sample) * 2 > len(body.sample)
+    return periods and line.first in line.words and not wording.is_period(line.cells[line.first])
+
+
 def _divide(body: Body, bare: list[int], last: int, styles: set[_Style]) -> bool:
     """Whether lone labels, the first at the top, each head a run of items that do not share their numbering."""
     first = _style(body.line(bare[0]))
@@ -60,7 +68,12 @@ def _divide(body: Body, bare: list[int], last: int, styles: set[_Style]) -> bool
     if len(bare) == 1:
         # Where the stub has no header, the label over its first entry is one, or a section's.
         return not body.headers[0].path and bool(body.measures)
-    return all(below - above > 2 for above, below in pairwise([*bare, last + 2]))
+    return all(below - above > 2 or _is_across(body, body.line(above)) for above, below in pairwise([*bare, last + 2]))
+
+
+def _is_across(body: Body, line: Line) -> bool:
+    """Whether its label is merged over the figures."""
+    return line.first < min(body.measures or body.profile.cols[-1:]) <= line.last_col(line.first)
 
 
 def _is_label_alone(body: Body, row: int) -> bool:
@@ -69,7 +82,7 @@ def _is_label_alone(body: Body, row: int) -> bool:
     if body.area.under_merge[line.at] and line.first > body.headers[0].col:
         return False
     if len(line.cells) == 1:
-        return len(body.profile.cols) > 1
+        return len(body.profile.cols) > (1 if line.first <= body.headers[0].col else 2)
     if lines.repeats_units(line) and line.first in body.measures:
         return True
     return bool(body.measures) and len(line.cells) == len(line.words) == 2 == len(body.cols_of(Content.TEXT))
@@ -80,8 +93,7 @@ def _is_set_apart(body: Body, row: int, styles: set[_Style]) -> bool:
     text, style = line.cells[line.first], _style(line)
     if wording.says("sub_item", text) or wording.says("sub_item", below.cells[below.first]):
         return False
-    across = line.first < min(body.measures or body.profile.cols[-1:]) <= line.last_col(line.first)
-    if across or wording.says("section", text):
+    if _is_across(body, line) or is_among_periods(body, line) or wording.says("section", text):
         return True
     if below.first == line.first and below.indent < line.indent and not style.colon:
         return False

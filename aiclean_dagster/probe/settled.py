@@ -47,6 +47,10 @@ def without(block: Block, region: Region, sheet: Sheet) -> Block:
     if not taken.any():
         return block
     codes[taken] = code("reassigned")
+    # The further lines of a record that has gone must not join another.
+    wrapped = codes == code("wrapped")
+    records = np.maximum.accumulate(np.where((codes == code("body")) | taken, np.arange(len(codes)), 0))
+    codes[wrapped & taken[records]] = code("remark")
     spans = spans_of(sheet.row_nos[codes != _UNOWNED], codes[codes != _UNOWNED])
     if any(span.role is RowRole.DATA for span in spans):
         return block.model_copy(update={"spans": spans})

@@ -81,7 +81,8 @@ def _heads_nothing(area: Area, line: Line, remarks: list[Line]) -> bool:
     width = len(line.cells)
     if remarks:
         return lines.is_convincing(line) and width > 3 and all(len(row.cells) < 4 for row in remarks)
-    return lines.is_convincing(line) or (width > 5 and lines.label_share(line) > 0.3) or (width > 2 and len(area) == 1)
+    long = width > 5 and lines.label_share(line) > 0.3 and not lines.fills_fields(line)
+    return lines.is_convincing(line) or long or (width > 2 and len(area) == 1)
 
 
 def _is_amid_its_like(area: Area, line: Line) -> bool:

@@ -12,6 +12,7 @@ from aiclean_dagster.probe.kinds import Kind
 _LONGEST_SEARCHED = 2000
 _FEWEST_PARTS = 4
 _FOOT_ROWS = 6
+_PEERS = 50
 
 
 def word_in(line: Line) -> tuple[int, wording.TotalWord] | None:
@@ -41,7 +42,7 @@ def total_signal(body: Body, row: int) -> str | None:
     if word.is_balance:
         witnessed = bool(body.balances) and len(body.measures) > 1 and set(amounts) <= set(body.balances)
     else:
-        remarked = line.first in line.words and any(measure < col for measure in amounts)
+        remarked = line.words[0] < col and any(measure < col for measure in amounts)
         witnessed = not remarked and _bears_out(body, row, col, word)
     return signal_for(word) if witnessed else None
 
@@ -52,6 +53,24 @@ def spare_indicators(body: Body) -> None:
     inside = rows and len(data) and data[0] < rows[0] and rows[-1] < data[-1]
     if inside and all(_may_be_indicator(body, row) for row in rows):
         body.settle(rows, "body")
+
+
+def extend_totals(body: Body) -> None:
+    """A total may take several rows, such as planned and actual, of which only the first has the word."""
+    for row in np.flatnonzero(body.settled_by("total_word")).tolist():
+        total, below = body.line(row), row + 1
+        while below < len(body) and body.role(below) is RowRole.DATA and _shares_word(body, total, body.line(below)):
+            body.settle(below, "total_word")
+            below += 1
+
+
+def find_named_sums(body: Body) -> None:
+    """Find rows such as 收入总额 that sum the rows over them."""
+    for row in np.flatnonzero(body.settled_by("body")).tolist() if len(body) <= _LONGEST_SEARCHED else ():
+        line = body.line(row)
+        named = line.words and wording.is_word("summing", line.cells[line.words[0]])
+        if named and not _is_full_record(body, line) and body.sums.closes(row, body.run_above(row)):
+            body.settle(row, "adds_up")
 
 
 def find_wholes(body: Body) -> None:
@@ -85,6 +104,18 @@ def find_derived(body: Body) -> None:
         else:
             derived, closed = [], False
     body.settle([row for row in derived if not _is_full_record(body, body.line(row))], "derived")
+
+
+def _shares_word(body: Body, total: Line, line: Line) -> bool:
+    """Whether the total's word is merged down over the row, or both rows carry a second label that the data has."""
+    if total.kinds[total.first] is not Kind.CUE or line.first <= total.first:
+        return False
+    if total.last_row(total.first) >= line.no:
+        return True
+    col = line.first
+    paired = col in line.words and col in total.words and not body.area.gaps[line.at]
+    above = body.area.lines(max(body.start, total.at - _PEERS), total.at) if paired else []
+    return any(peer.cells.get(col) == line.cells[col] for peer in above)
 
 
 def _bears_out(body: Body, row: int, col: int, word: wording.TotalWord) -> bool:
@@ -136,6 +167,8 @@ def _may_be_indicator(body: Body, row: int) -> bool:
     line = body.line(row)
     found = word_in(line)
     if len(body) > _LONGEST_SEARCHED or not found or found[1].bare or found[1].kind != "total":
+        return False
+    if wording.says("total_of", line.cells[found[0]]):
         return False
     full = len(line.cells) >= len(body.profile.usual) and body.sums.values[row].any()
     return bool(full) and not _ends_group(body, row) and not _adds_up(body, row)

@@ -122,9 +122,11 @@ def total_word(text: str) -> TotalWord | None:
             return TotalWord(kind, bare=True, periodic=periodic or part in lists["whole"]["subtotal"])
     for kind in ("subtotal", "total"):
         if len(label) <= 2 * LABEL_LENGTH and any(_qualified(kind).search(part) for part in parts):
-            sure = (is_chinese(label) or kind == "subtotal") and not label.endswith(tuple(lists["totals"]["unsure"]))
+            plain = is_chinese(label) or kind == "subtotal" or says("total_of", label)
+            sure = plain and not says("unsure", label)
             return TotalWord("subtotal" if periodic else kind, bare=False, sure=sure)
-    return None
+    bracketed = any(inner[1:-1] in lists["totals"]["total"] for inner in _BRACKETED.findall(fold(text)))
+    return TotalWord("total", bare=False, sure=False) if bracketed else None
 
 
 @cache

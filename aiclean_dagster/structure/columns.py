@@ -30,6 +30,7 @@ def with_caption_unit(columns: Sequence[Column], block: Block, rows: pa.Table) -
     if block.unit is None or unit_named(block.unit.name) is None or _rows_have_units(block, rows):
         return tuple(columns)
     contents = {f"c{header.col}": header.content for header in block.headers} | {"value": Content.MEASURE}
+    contents |= {f"c{header.col}_2": Content.NOTHING for header in block.second_line}
     open_to_it = [c for c in columns if not (c.unit or c.aside or names_other_measure(c.label))]
     measures = [c for c in open_to_it if contents.get(c.name) in (Content.MEASURE, Content.ROW_TOTAL)]
     money = [c for c in open_to_it if c in measures or contents.get(c.name) is Content.NOTHING if names_money(c.label)]

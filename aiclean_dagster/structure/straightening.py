@@ -2,10 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from aiclean_dagster.domain.block import Block, Content, RowRole
 from aiclean_dagster.domain.grid import Grid
-from aiclean_dagster.domain.layout import FlatTable, Layout
+from aiclean_dagster.domain.layout import Column, FlatTable, Layout
 from aiclean_dagster.domain.operations import (
     DropEmptyCols,
     DropRows,
@@ -16,6 +17,7 @@ from aiclean_dagster.domain.operations import (
     Operation,
     TrimValues,
 )
+from aiclean_dagster.domain.units import unit_in_label
 from aiclean_dagster.structure import fill, plan
 from aiclean_dagster.structure.columns import SECTION, source_columns, with_caption_unit
 from aiclean_dagster.structure.reshape import Reshaping, reshape
@@ -35,6 +37,8 @@ def straighten(grid: Grid, block: Block) -> FlatTable:
     columns = source_columns(grid, block, rows)
     rows, padded = trimmed(rows.select(["row_no", *(column.name for column in columns)]))
     reshapings: list[Reshaping] = []
+    if block.second_line:
+        rows, columns = _beside_their_records(rows, columns, block, wrapped[lines])
     if wrapped.any():
         rows, join = _under_their_records(rows, wrapped[lines])
         reshapings.append(join)
@@ -66,6 +70,22 @@ def _fill(owned: Owned, grid: Grid, block: Block) -> tuple[Owned, list[Operation
         cells = cells.append_column(SECTION, fill.section_labels(owned))
         operations.append(LiftSections())
     return owned._replace(cells=cells), operations
+
+
+def _beside_their_records(
+    rows: pa.Table, columns: list[Column], block: Block, seconds: np.ndarray
+) -> tuple[pa.Table, list[Column]]:
+    """The cells of each record's second row moved into columns of their own."""
+    added = []
+    for header in block.second_line:
+        name = f"c{header.col}"
+        lower = pc.if_else(seconds, rows[name], None)
+        if header.path or lower.null_count < len(lower):
+            rows = rows.set_column(rows.column_names.index(name), name, pc.if_else(seconds, None, rows[name]))
+            rows = rows.append_column(f"{name}_2", lower)
+            unit = unit_in_label(header.label)
+            added.append(Column(name=f"{name}_2", label=header.label, source_cols=(header.col,), unit=unit))
+    return rows, [*columns, *added]
 
 
 def _under_their_records(rows: pa.Table, wrapped: np.ndarray) -> tuple[pa.Table, JoinWrapped]:

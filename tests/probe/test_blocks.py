@@ -154,3 +154,12 @@ def test_a_persons_region_still_sets_page_breaks_aside():
     grid = draw(["账号：111", *STATEMENT, "账号：111", *STATEMENT])
     (block,) = probe(grid)
     assert data_rows(grid, probe(grid, {0: block.region})[0]) == [3, 4, 7, 8]
+
+
+def test_a_wrapped_line_is_set_aside_when_its_record_goes_to_another_block():
+    stock = ["品名|数量", "螺栓|10", "螺母|20", ""]
+    records = ["2024-03-01|青松|5.00|15.00", "|商行", "2024-03-02|白杨超市|-2.00|13.00"]
+    grid = draw([*stock, "交易日期|对方户名|金额|余额", *records])
+    blocks = probe(grid, {0: Region(first_row=1, last_row=6, first_col=1, last_col=4, header_rows=(1,))})
+    assert straighten(grid, blocks[1]).rows["c2"].to_pylist() == ["白杨超市"]
+    assert_accounted_for(grid, blocks)

@@ -196,3 +196,36 @@ def test_units_of_different_things_scale_nothing():
 )
 def test_a_column_has_a_unit_only_beyond_doubt(rows, units):
     assert [column.unit and column.unit.name for column in flat(*rows).layout.columns] == units
+
+
+def test_a_record_of_two_rows_becomes_one_with_the_columns_of_both():
+    table = flat(
+        "交易日期|摘要|金额",
+        "流水号|对方户名|余额",
+        *("2024-03-01|转账|500.00", "A101|青松商行|1500.00"),
+        *("2024-03-02|消费|-200.00", "A102|白杨超市|1300.00"),
+        *("2024-03-03|利息|1.00", "A103||1301.00"),
+        "合计||301.00",
+    )
+    assert [c.label for c in table.layout.columns] == ["交易日期", "摘要", "金额", "流水号", "对方户名", "余额"]
+    assert values(table, "row_no", "c3", "c2_2", "c3_2") == [
+        (3, "500.00", "青松商行", "1500.00"),
+        (5, "-200.00", "白杨超市", "1300.00"),
+        (7, "1.00", None, "1301.00"),
+    ]
+
+
+def test_labels_broken_over_two_rows_do_not_make_records_of_two_rows():
+    table = flat(
+        "交易|对方|交易|账户",
+        "日期|户名|金额|余额",
+        *("2024-03-01|青松|500.00|1500.00", "|商行"),
+        *("2024-03-02|白杨|-200.00|1300.00", "|超市"),
+    )
+    assert values(table, "c2") == [("青松商行",), ("白杨超市",)]
+
+
+def test_a_record_wraps_across_a_page_break():
+    header = "交易日期|对方户名|金额|余额"
+    table = flat(header, "2024-03-01|青松|5.00|15.00", header, "|商行", "2024-03-02|白杨超市|-2.00|13.00")
+    assert values(table, "c2") == [("青松商行",), ("白杨超市",)]
