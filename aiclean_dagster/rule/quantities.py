@@ -93,11 +93,17 @@ def _money_power(draft: Draft, field: Field, column: Column) -> int:
 def decimal_mark(draft: Draft, column: Column, cells: Array, money: bool = False) -> str:
     """The column's decimal mark: from its own cells, else from the block's other columns, else by custom."""
     counts = _marks(cells)
-    if (column.numeric and not counts[numbers.COMMA]) or not counts[numbers.POINT :].any():
+    if (column.numeric and not _has_typed_figures(cells)) or not counts[numbers.POINT :].any():
         return "."
     mark = draft.task.decided.decimal_mark or _shown(counts) or _inferred(draft, column, cells, money)
     draft.answers.setdefault("decimal_mark", mark)
     return mark
+
+
+def _has_typed_figures(cells: Array) -> bool:
+    """Whether some are text, since a stored number shows no decimal comma and does not end in a zero as 1.600 does."""
+    marks = cells["mark"]
+    return bool((marks == numbers.COMMA).any() or (cells["digits"][marks == numbers.LONE_POINT] % 10 == 0).any())
 
 
 def _marks(cells: Array) -> Array:
@@ -135,7 +141,8 @@ def _other_marks(draft: Draft) -> Iterator[Array]:
     wordy = draft.holding(Content.TEXT, Content.DATE)
     money = {one.column for one in draft.bindings if draft.fields[one.field].type == FieldType.MONEY}
     for name, column in draft.columns.items():
-        if (name in money or name not in wordy) and not column.numeric:
+        if name in money or name not in wordy:
             cells = draft.read(read_numbers, name)
-            if (cells["state"] >= READ).sum() > (cells["state"] == FAILED).sum():
+            typed = not column.numeric or _has_typed_figures(cells)
+            if typed and (cells["state"] >= READ).sum() > (cells["state"] == FAILED).sum():
                 yield _marks(cells)

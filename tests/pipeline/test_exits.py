@@ -154,3 +154,11 @@ def test_a_header_with_no_rows_is_matched_and_skipped(project):
     assert (job.status, job.template) == ("SKIP", "bank_transaction")
     assert {"trade_time", "amount", "balance"} <= {column.field for column in job.reports}
     assert project.tree() == {}
+
+
+def test_figures_typed_among_stored_numbers_take_the_sheets_decimal_mark(project):
+    rows = [["物料名称", "运费", "税费", "汇率"], ["甲", "1.600", 546, 1.234], ["乙", 600, "619,5", 1.125]]
+    project.load("mixed.xlsx", rows)
+    assert project.sql("SELECT sum(运费), sum(税费), sum(汇率) FROM labelled_ai_t1") == [
+        (2200, 1165.5, Decimal("2.359"))
+    ]
