@@ -1,5 +1,6 @@
 """`aiclean templates`: the library's templates and the learned ones."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -24,12 +25,13 @@ def list_templates(as_json: AsJson = False) -> None:
     """List the library's templates and the learned ones."""
     with plain_errors(as_json):
         from aiclean_dagster.cli import display
+        from aiclean_dagster.domain.template import Template
         from aiclean_dagster.pipeline import catalog
 
         home = open_home()
         library, learned = catalog.library(home), catalog.learned_templates(home)
     if as_json:
-        pools = {"library": library, "learned": learned}
+        pools: dict[str, Sequence[Template]] = {"library": library, "learned": learned}
         print_json({name: [template.model_dump(mode="json") for template in pool] for name, pool in pools.items()})
         return
     states = ["library"] * len(library) + [f"{template.status} v{template.ver}" for template in learned]

@@ -26,14 +26,13 @@ def _identity(template: Template) -> str | None:
     """Expressions that are equal for one record in two statements, and differ wherever that cannot be known."""
     column = column_of(template)
     if {field.name for field in template.fields} >= _CALL:
-        details = map(column, ("own_number", "peer_number", "call_time", "duration_seconds", "call_direction"))
-        return ", ".join(details)
+        return ", ".join(map(column, ("own_number", "peer_number", "call_time", "duration_seconds", "call_direction")))
     if not is_ledger(template):
         return None
     owner, balance, number = column("account_no", "card_no"), column("balance"), column("order_no", "serial_no")
     # An account and its running balance name a transaction in any layout, even one with no time of day.
     chained = f"{owner} IS NOT NULL AND {balance} IS NOT NULL"
-    details = iter(["trade_time", number, *map(column, ("currency", "counterparty_name", "summary"))])
+    details = ["trade_time", number, *map(column, ("currency", "counterparty_name", "summary"))]
     nameless = f"{owner} IS NULL AND {balance} IS NULL AND {number} IS NULL"
     return ", ".join(
         [

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aiclean_dagster import sheets
+from aiclean_dagster.domain import limits
 from aiclean_dagster.domain.base import BadInput, Text, fault, say
 from aiclean_dagster.domain.block import Block
 from aiclean_dagster.library import workers
@@ -41,6 +42,9 @@ def _read(store: FileStore, scratch: Path, path: Path, name: str, passwords: Seq
 
     sha256 = None
     try:
+        if path.stat().st_size > limits.FILE_BYTES.most:
+            # Refused by the reader, before any of it is copied.
+            sheets.read(path, name)
         sha256 = store.keep(path, scratch)
         grids = sheets.read(store.source(sha256), name, passwords)
         store.stage(sha256, grids, scratch)

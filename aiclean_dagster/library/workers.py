@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -26,6 +27,9 @@ def forked(workers: int) -> Executor | None:
 
 
 def _end_with_parent() -> None:
+    """And end quietly on Ctrl-C, which the parent reports."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()

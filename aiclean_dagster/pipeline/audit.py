@@ -60,7 +60,8 @@ def row_accounting(home: Home, case: str) -> list[Text]:
         held = {job_id: one for job_id, one in receipts.read(case_db).items() if one.status in _LANDED}
         parts = [f"SELECT ai_job_id, row_no, true FROM {quote(table)}" for table in _data_tables(case_db)]
         counts = case_db.execute(f"""
-            SELECT coalesce(ai_job_id, 0), count(*) FILTER (loaded), count(*) FILTER (NOT loaded), count(DISTINCT row_no)
+            SELECT coalesce(ai_job_id, 0), count(*) FILTER (loaded), count(*) FILTER (NOT loaded),
+                count(DISTINCT row_no)
             FROM ({" UNION ALL ".join(["SELECT ai_job_id, row_no, false AS loaded FROM ai_set_aside", *parts])})
             GROUP BY ai_job_id
         """).fetchall()

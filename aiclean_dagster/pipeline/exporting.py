@@ -123,7 +123,7 @@ def _new_sheet(book: xlsxwriter.Workbook, labels: Sequence[str]) -> Any:
     return sheet
 
 
-def _write_row(sheet: Any, row_no: int, row: Sequence[Any], formats: dict[type, Any]) -> None:
+def _write_row(sheet: Any, row_no: int, row: Sequence[Any], formats: dict[type[date], Any]) -> None:
     for col, value in enumerate(row):
         if value is None:
             continue

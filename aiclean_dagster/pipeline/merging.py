@@ -50,7 +50,8 @@ def merge(
 ) -> list[Job]:
     """Load the source's sheets into the other table, verified afresh, and return the new jobs.
 
-    Columns join where their headers are equal or `same` pairs them; the rest are added. The source goes once it is empty.
+    Columns join where their headers are equal or `same` pairs them; the rest are added.
+    The source goes once it is empty.
     """
     with catalog.held(home, [source_table, into_table], wait_seconds) as cases:
         with home.lock("templates"), home.write() as db:
@@ -87,7 +88,8 @@ def _join_fields(db: sa.Connection, source: Learned, into: Learned, same: Mappin
     """Give `into` a version with a place for every source field, and return those places."""
     paired = {_named(source.template, a).name: _named(into.template, b) for a, b in same.items()}
     free = [field for field in into.template.fields if field not in paired.values()]
-    fields, places = list(into.template.fields), {}
+    fields = list(into.template.fields)
+    places: dict[str, str] = {}
     for field in source.template.fields:
         twin = paired.get(field.name) or next((one for one in free if field.label and _key(one) == _key(field)), None)
         if twin and (twin.unit != field.unit or twin.name in places.values()):

@@ -9,7 +9,8 @@ from aiclean_dagster.domain.job import Job
 from aiclean_dagster.domain.status import IN_FLIGHT, BatchStage, JobStatus
 
 Json = dict[str, Any]
-ALL_DONE, FAILED, WRONG_USAGE, WAITING = range(4)
+# 2, for wrong usage, is the argument parser's to give.
+ALL_DONE, FAILED, WAITING = 0, 1, 3
 
 
 def job_json(job: Job, language: str = "en") -> Json:

@@ -49,6 +49,10 @@ class FileStore:
         path = self.root / name
         if not path.is_dir():
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # An empty folder that was made for us is ours to close; one with other things in it is not.
+            if not any(self.root.iterdir()):
+                with suppress(PermissionError):
+                    self.root.chmod(0o700)
             path.mkdir(mode=0o700, exist_ok=True)
         return path
 

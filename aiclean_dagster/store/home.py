@@ -22,11 +22,12 @@ class Home:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self.root = self.settings.home
+        self._sqlite = self.root / "metadata.sqlite"
         self.files = FileStore(self.root)
 
     @property
     def exists(self) -> bool:
-        return self.settings.database_url is not None or (self.root / "metadata.sqlite").exists()
+        return self.settings.database_url is not None or self._sqlite.exists()
 
     def folder(self, name: str) -> Path:
         return self.files.folder(name)
@@ -37,13 +38,13 @@ class Home:
     @cached_property
     def engine(self) -> sa.Engine:
         url = self.settings.database_url
-        if url:
-            engine = database.postgres_engine(url.get_secret_value())
-        else:
-            engine = database.sqlite_engine(self.root / "metadata.sqlite")
-        with self.lock("metadata"), engine.begin() as db:
-            if database.stored_format(db) != schema.FORMAT:
-                database.upgrade(db)
+        engine = database.postgres_engine(url.get_secret_value()) if url else database.sqlite_engine(self._sqlite)
+        with self.lock("metadata"):
+            if not self.exists:
+                self._sqlite.touch(mode=0o600)
+            with engine.begin() as db:
+                if database.stored_format(db) != schema.FORMAT:
+                    database.upgrade(db)
         return engine
 
     def read(self) -> sa.Connection:

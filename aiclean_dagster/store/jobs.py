@@ -109,14 +109,14 @@ def cases_of_table(db: sa.Connection, table: str) -> list[str]:
     return list(db.scalars(query))
 
 
-def loaded(db: sa.Connection, case: str | None) -> Sequence[sa.Row[Any]]:
+def loaded(db: sa.Connection, case: str | None) -> Sequence[Any]:
     """The number of loaded `jobs` and of their `rows`, for each `exit` and `matched_by`."""
     sums = sa.func.count().label("jobs"), sa.func.sum(job.c.rows_loaded).label("rows")
     query = sa.select(job.c.exit, job.c.matched_by, *sums).group_by(job.c.exit, job.c.matched_by)
     return db.execute(query.where(*_conditions({"case_id": case, "status": JobStatus.SUCCESS}))).all()
 
 
-def model_use(db: sa.Connection, case: str | None) -> Sequence[sa.Row[Any]]:
+def model_use(db: sa.Connection, case: str | None) -> Sequence[Any]:
     """Each model, with its calls, tokens, cost and seconds."""
     sums = (sa.func.sum(job.c[name]) for name in ("llm_calls", "llm_tokens", "llm_cost", "llm_seconds"))
     query = sa.select(job.c.model, *sums).where(job.c.model.is_not(None), *_conditions({"case_id": case}))

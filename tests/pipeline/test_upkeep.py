@@ -95,8 +95,20 @@ def test_a_case_file_newer_than_the_metadata_is_refused(loaded):
         loaded.clean()
 
 
-def test_the_home_is_private(loaded):
-    assert stat.S_IMODE(loaded.home.root.stat().st_mode) == 0o700
+@pytest.mark.parametrize("made_before", [False, True])
+def test_the_home_is_private(project, made_before):
+    if made_before:
+        project.home.root.mkdir(mode=0o755)
+    project.load("march.csv", statement())
+    assert [
+        p for p in (project.home.root, *project.home.root.iterdir()) if stat.S_IMODE(p.stat().st_mode) & 0o077
+    ] == []
+
+
+@pytest.mark.parametrize("case", ["main", "temp", "system", "origin", "2024 (甲) 案.一"])
+def test_any_allowed_name_makes_a_working_case(project, case):
+    project.load("march.csv", statement(), case)
+    assert (project.tree(case), any(audit.check(project.home, case).values())) == ({"bank_transaction": 6}, False)
 
 
 def test_removing_a_file_leaves_nothing_of_it(either_project):
