@@ -3,12 +3,12 @@
 from aiclean_dagster.domain.base import Text, say
 from aiclean_dagster.domain.block import RowRole
 from aiclean_dagster.domain.decision import Decision, Option, Question, Region
-from aiclean_dagster.probe import lines
+from aiclean_dagster.probe import forms, lines
 from aiclean_dagster.probe.body import Body
 
 
 def question_about(body: Body, region: Region) -> Question | None:
-    if _header_may_be_data(body):
+    if _header_may_be_data(body) or forms.may_be_form(body):
         return _header_question(region)
     data = set(body.area.row_nos[body.start : body.stop][body.having(RowRole.DATA)].tolist()) if body.doubts else set()
     rows = tuple(row_no for row_no in body.doubts if row_no in data)

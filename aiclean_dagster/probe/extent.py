@@ -122,6 +122,8 @@ def _is_new(head: Head, following: Head, parted: bool) -> bool:
     known = {text for line in head.lines for text in line.cells.values()}
     if main.first in old.figure_cols and all(map(lines.repeats_units, following.lines)):
         return False
+    if not parted and old.cols == new.cols and lines.is_note(main):
+        return False
     if main.figures:
         return main.cells[main.first] in known or (parted and _is_row_of_years(main))
     # A column that has a header but was empty in the sample may hold anything.

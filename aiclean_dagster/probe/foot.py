@@ -67,7 +67,8 @@ def _runs_on(body: Body, row: int) -> bool:
     if lines.is_entry(line) and not body.area.under_merge[line.at] and width < len(profile.usual):
         return False
     if width >= max(2, len(profile.usual) * 0.75) or profile.is_dated(line):
-        return not (lines.alternates(line) and profile.conflicts(line))
+        signed = bool(line.figures) and lines.is_signature_word(line.cells[line.first]) and not profile.fits(line)
+        return not ((signed or lines.alternates(line)) and profile.conflicts(line))
     if body.dated or profile.conflicts(line):
         return False
     if width > 1:

@@ -54,6 +54,8 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
         return False
     if _is_under_merged_label(area, header, line, profile) or lines.lists_units(line):
         return True
+    if _labels_stub(header, line, profile):
+        return True
     if is_merged_into_data(area, line, profile):
         return False
     if line.figures:
@@ -63,6 +65,13 @@ def _continues(area: Area, header: list[Line], line: Line, profile: Profile) -> 
     if len(line.cells) == 1:
         return line.first != profile.cols[0] and not lines.is_note(line) and not _is_centred_section(area, line)
     return not _is_complete(header, profile) or _adds_labels(header, line, profile)
+
+
+def _labels_stub(header: list[Line], line: Line, profile: Profile) -> bool:
+    """Whether the row only names the stub, as GEO (Labels) does under a row of years."""
+    if line.at != header[-1].at + 1 or not any(lines.lists_periods(row, list(row.cells)[-1:]) for row in header):
+        return False
+    return all(col in profile.text_cols and wording.says("stub_label", text) for col, text in line.cells.items())
 
 
 def _is_under_merged_label(area: Area, header: list[Line], line: Line, profile: Profile) -> bool:

@@ -51,7 +51,7 @@ def head_over_figures(area: Area, start: int, first: int) -> Head | None:
     main = max(candidates, key=lambda line: _merit(line, profile))
     found = grow(area, main, profile, start, first)
     head = Head(found, found[-1].at + 1, profile.under(main, area.line(first)))
-    head = _deepened(area, head, _under_its_merges(area, head) or _series_metadata(area, head))
+    head = _deepened(area, head, _under_its_merges(area, head) or _rates(area, head) or _series_metadata(area, head))
     return head if _covers(head) and not _is_form(area, head, start) else None
 
 
@@ -147,6 +147,20 @@ def _under_its_merges(area: Area, head: Head) -> list[Line]:
     if len(below) < 2 or merged_down_to(head.lines) != below[0].no or below[0].first <= below[1].first:
         return []
     return below[:1] if next_figures(area, below[1].at) < len(area) and not area.cued[head.body] else []
+
+
+def _rates(area: Area, head: Head) -> list[Line]:
+    """An unlabelled row of rates, over labelled rows of amounts, belongs to the header."""
+    below = [area.line(at) for at in head.profile.sample if at > head.body]
+    if head.profile.dated or not below or head.body != head.profile.sample[0]:
+        return []
+    line = area.line(head.body)
+    if not lines.lists_rates(line) or any(row.first >= line.first for row in below[:3]):
+        return []
+    if any(col in head.profile.text_cols for col in line.cells) or next_figures(area, line.at + 1) == len(area):
+        return []
+    under = [row.cells[col] for row in below for col in line.figures if col in row.figures]
+    return [line] if sum(map(lines.is_rate, under)) * 4 < len(under) else []
 
 
 def _series_metadata(area: Area, head: Head) -> list[Line]:

@@ -12,6 +12,7 @@ from aiclean_dagster.probe.kinds import Kind
 # A caption or a signature has no more cells than this.
 CAPTION_CELLS = 4
 _COLON = re.compile(r"^[^\d:：(（\[]{1,24}[:：]")
+_RATE = re.compile(r"[\d.]+ ?[%％‰]|0?\.0*[1-9]\d*")
 _AMOUNT = re.compile(r"-?(?:\d{1,7}|[\d,]+\.\d+|\d{1,3}(?:,\d{3})+)")
 
 
@@ -28,6 +29,11 @@ def is_note(line: Line) -> bool:
     """Whether it opens with a word for a note. 备注 at the head of a row of labels is a label."""
     text = line.cells[line.first]
     return wording.is_note(text) and (len(line.cells) == 1 or has_colon(text) or label_share(line) < 0.5)
+
+
+def is_signature_word(text: str) -> bool:
+    """Whether the text is no more than the word that opens a signature or a note, without a colon."""
+    return wording.says("signature", text)
 
 
 def is_apart(line: Line) -> bool:
@@ -88,6 +94,17 @@ def lists_units(line: Line) -> bool:
     return (
         len(line.cells) > 1 and all(map(unit_named, line.cells.values())) and not line.text.replace(" ", "").isdigit()
     )
+
+
+def is_rate(text: str) -> bool:
+    return _RATE.fullmatch(text) is not None
+
+
+def lists_rates(line: Line) -> bool:
+    """Whether it holds nothing but rates and units. One bare fraction may as well be a small amount."""
+    rates = [line.cells[col] for col in line.figures]
+    plain = len(rates) > 1 or any(not rate[-1].isdigit() for rate in rates)
+    return plain and all(map(is_rate, rates)) and all(unit_named(line.cells[col]) for col in line.words)
 
 
 def repeats_units(line: Line) -> bool:

@@ -99,7 +99,23 @@ def _is_remark(body: Body, line: Line) -> bool:
     if len(line.cells) == 1:
         return lines.is_note(line) or lines.states_unit(line) or lines.is_field_line(line) or _is_sentence(body, line)
     fills_a_row = len(line.cells) * 4 > len(body.profile.usual) * 3 and not body.profile.conflicts(line)
-    return not fills_a_row and lines.is_apart(line)
+    return not fills_a_row and lines.is_apart(line) and not _is_named_like_a_note(body, line)
+
+
+def _is_named_like_a_note(body: Body, line: Line) -> bool:
+    """Whether an item is merely called 负责人 or 备注: it has amounts where the others do, or fills every column."""
+    name, *values = line.cells.values()
+    if body.dated or line.first not in body.labels or not lines.is_signature_word(name):
+        return False
+    if any(lines.has_colon(text) or lines.is_signature_word(text) for text in values):
+        return False
+    if line.figures and not body.profile.conflicts(line):
+        return any(col in body.measures for col in line.figures)
+    lacking = set(body.profile.usual).difference(line.cells, body.cols_of(Content.ROW_TOTAL))
+    if len(values) < 2 or lacking or body.area.gaps[line.at]:
+        return False
+    followed = any(map(body.profile.fits, body.area.lines(line.at + 1, min(body.stop, line.at + 4))))
+    return followed or not (line.figures or body.area.cued[line.at - 1] or lines.is_wordy(line))
 
 
 def _is_sentence(body: Body, line: Line) -> bool:

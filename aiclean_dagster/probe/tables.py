@@ -7,6 +7,7 @@ from aiclean_dagster.probe.abreast import cut_at_repeat
 from aiclean_dagster.probe.area import Area, Box, Line
 from aiclean_dagster.probe.body import Body, Table
 from aiclean_dagster.probe.extent import Frame, frames_in
+from aiclean_dagster.probe.forms import is_form
 from aiclean_dagster.probe.gaps import cut_at_gap
 from aiclean_dagster.probe.roles import assign_roles
 from aiclean_dagster.probe.summaries import without_summaries
@@ -21,7 +22,7 @@ _LONGEST_INDEX = 200
 def tables_in(area: Area) -> list[Table]:
     """The sheet's tables in reading order; none if it holds none."""
     if tables := _divide(area, _MOST_CUTS):
-        return [] if all(map(_is_index, tables)) else tables
+        return [] if all(_is_index(table) or is_form(table.body) for table in tables) else tables
     head = head_of_list(area)
     return [_table(area, Frame(0, head, len(area)), area.box)] if head else []
 
