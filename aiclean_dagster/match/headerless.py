@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from aiclean_dagster.domain.layout import Column, FlatTable
 from aiclean_dagster.domain.vocabulary import words
-from aiclean_dagster.match.witness import Says, Witness, is_blank
+from aiclean_dagster.match.witness import Says, Witness, fits, is_blank
 
 Figures = list[Decimal | None]
 
 _ROWS = 40
 _MOST_FIGURE_COLUMNS = 7
 _FEWEST_STEPS, _HOLDING_SHARE = 2, 0.8
+# Capitals, or the initials of Chinese syllables, which are never i, u or v and seldom a or o.
+_CODE = re.compile(r"[A-Z][A-Z_]+\d*|[b-hj-np-tw-z_]{2,}\d*")
 _MONEY = re.compile(r"[.,]\d\d\b|[$£€¥￥]")
 _SYMBOL = r"[^\w\s.,+()-]"
 _FIGURE = re.compile(
@@ -42,10 +44,22 @@ def infer_labels(table: FlatTable, columns: Sequence[Column], witness: Witness) 
     proofs = sorted(_proofs(figures), key=lambda proof: -proof.steps)
     if not proofs or any(proof.steps == proofs[0].steps and proof.parts != proofs[0].parts for proof in proofs):
         return {}
-    parts = proofs[0].parts | {"date": dates[0], "summary": max(texts, key=lambda n: sum(map(len, witness.sample(n))))}
+    parts = proofs[0].parts | {"date": dates[0]}
+    if len(texts) == 1:
+        parts["summary"] = texts[0]
     if clocks := [name for name in others if witness.says(name, "plain_clock") == Says.YES]:
         parts["time"] = clocks[0]
     return {name: words("witnesses")["inferred"][part] for part, name in parts.items()}
+
+
+def may_be_a_book(unread: Sequence[Column], inferred: Mapping[str, str], witness: Witness) -> bool:
+    """A ledger keeps a balance too. It shows by its vouchers and account titles, or hides behind codes like JFJE."""
+    codes = [bool(_CODE.fullmatch(column.label)) for column in unread if column.name in inferred]
+    return 2 * sum(codes) > len(codes) or any(_is_booked(witness.sample(column.name)) for column in unread)
+
+
+def _is_booked(cells: set[str]) -> bool:
+    return 2 * sum(fits("booked", cell) for cell in cells) > len(cells)
 
 
 def _figure_columns(table: FlatTable, columns: Sequence[Column], witness: Witness) -> dict[str, Figures]:

@@ -12,7 +12,7 @@ from aiclean_dagster.domain.template import LearnedTemplate, Template
 from aiclean_dagster.match.constants import CaptionReader, currency_of
 from aiclean_dagster.match.drafts import content_md5, titled
 from aiclean_dagster.match.exact import ExactIndex
-from aiclean_dagster.match.headerless import infer_labels
+from aiclean_dagster.match.headerless import infer_labels, may_be_a_book
 from aiclean_dagster.match.learned import LearnedPool, own_bindings
 from aiclean_dagster.match.memo import Memo
 from aiclean_dagster.match.options import Ask
@@ -146,6 +146,8 @@ class Matcher:
         banking = bool(silent and bank_words(column.label for column in columns))
         inferred = infer_labels(table, columns, witness) if banking or len(silent) >= _FEWEST_SILENT else {}
         labels = {name: label for name, label in inferred.items() if name in silent}
+        if inferred and may_be_a_book([column for column in columns if column.name in silent], labels, witness):
+            return None
         if len(labels) >= _FEWEST_SILENT:
             named = [column.model_copy(update={"label": labels.get(column.name, column.label)}) for column in columns]
         elif inferred and banking:

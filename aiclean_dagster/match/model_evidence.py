@@ -22,7 +22,7 @@ from aiclean_dagster.match.headerless import infer_labels
 from aiclean_dagster.match.lexicon import is_decisive, sense_of
 from aiclean_dagster.match.model_codes import spellings_of
 from aiclean_dagster.match.replay import bindable
-from aiclean_dagster.match.scoring import Scorer
+from aiclean_dagster.match.scoring import Scorer, needs_of
 from aiclean_dagster.match.weights import Profile
 from aiclean_dagster.match.witness import Says, Witness, kind_of
 from aiclean_dagster.rule.cells import mentions
@@ -137,7 +137,7 @@ class Evidence:
         if foreign or self._scorer.ruled_out(self._template, self._heading):
             yield say("the title or the headers belong to another kind of table", "标题或表头表明这是另一类表格")
         bound = {binding.field for binding in said}
-        for group in self._needs():
+        for group in needs_of(self._template):
             if bound.isdisjoint(group):
                 yield say(f"no column is given for {group[0]}", f"没有为 {group[0]} 指定列")
         for binding in said:
@@ -153,11 +153,6 @@ class Evidence:
                 )
         if shown and any(shown.get(name) != label and not self._is_read(name) for name, label in money.items()):
             yield say("the running balance shows the amounts to be other columns", "余额的变动表明金额列并非如此")
-
-    def _needs(self) -> list[tuple[str, ...]]:
-        derived = split_amount(self._template) is not None
-        required = (f for f in self._template.fields if f.required and not (derived and f.type == FieldType.DIRECTION))
-        return [*((field.name,) for field in required), *self._template.one_of]
 
     def _is_misread(self, binding: Binding) -> bool:
         """Whether a column that the template cannot do without has a header that plainly names something else."""

@@ -14,7 +14,7 @@ from aiclean_dagster.match.claims import WEAK, Claim, Index, split_amount
 from aiclean_dagster.match.lexicon import is_chinese, is_decisive, sense_of
 from aiclean_dagster.match.options import Ask
 from aiclean_dagster.match.phrases import Labelled, foreign_kinds, foreign_titles
-from aiclean_dagster.match.weights import Attempt, Profile, bank_words, weigh
+from aiclean_dagster.match.weights import Attempt, Profile, bank_words, is_bare_statement, weigh
 from aiclean_dagster.match.witness import Says
 
 _SHORTLIST = 12
@@ -123,11 +123,12 @@ def _is_marked(attempt: Attempt, columns: Sequence[Column], heading: Heading) ->
     """Whether the table has all that the template needs, and a sign. A date and an amount alone could be anything."""
     template = attempt.profile.template
     fewest = min(len(template.fields), 3 if template.signs and split_amount(template) else 2)
+    signed = attempt.profile.is_marked(columns, heading.captions) or is_bare_statement(attempt, columns)
     return (
         _coverage(template, attempt.bindings) == 1
         and _columns_fed(attempt.bindings) >= fewest
         and attempt.guesses < 2
-        and (template.name in heading.names or attempt.profile.is_marked(columns, heading.captions))
+        and (template.name in heading.names or signed)
     )
 
 
@@ -141,7 +142,7 @@ def _columns_fed(bindings: Sequence[Binding]) -> int:
     return len({binding.column for binding in bindings if not binding.rank})
 
 
-def _needs(template: Template) -> list[tuple[str, ...]]:
+def needs_of(template: Template) -> list[tuple[str, ...]]:
     """The groups of fields of which one must have a column. An amount's sign or side can give the direction."""
     derived = split_amount(template) is not None
     required = [f for f in template.fields if f.required and not (derived and f.type == FieldType.DIRECTION)]
@@ -151,12 +152,12 @@ def _needs(template: Template) -> list[tuple[str, ...]]:
 def _lacking(template: Template, claims: Claims) -> int:
     """How many of the template's needs no header names, and no guess could meet."""
     named = {claim.field for _, claim in claims} | {field.name for field in template.fields if is_guessable(field)}
-    return sum(named.isdisjoint(group) for group in _needs(template))
+    return sum(named.isdisjoint(group) for group in needs_of(template))
 
 
 def _coverage(template: Template, bindings: Sequence[Binding]) -> float:
     """The share of what the template needs that is bound. One that requires nothing needs half of its fields."""
     bound = {binding.field for binding in bindings}
-    if needs := _needs(template):
+    if needs := needs_of(template):
         return sum(not bound.isdisjoint(group) for group in needs) / len(needs)
     return min(1, 2 * len(bound) / len(template.fields))

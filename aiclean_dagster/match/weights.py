@@ -141,7 +141,7 @@ def weigh(attempt: Attempt, columns: Sequence[Column], captions: Sequence[str], 
         against += _FOREIGN
     expected = len(known - bound.keys()) + costs.count(0)
     explained = sum(1 if binding.score > WEAK else WEAK for binding in bound.values()) + expected / 2
-    allowance = _allowance(attempt, labels) + _TITLE * titled
+    allowance = max(_allowance(attempt, labels), _spare(attempt, columns)) + _TITLE * titled
     return Weights(explained + _TITLE * titled, against, allowance)
 
 
@@ -154,6 +154,13 @@ def _allowance(attempt: Attempt, labels: Sequence[str]) -> float:
     signs = {frozenset(some) for some in found if some}
     evidence = max(0, _FIELD * len(attempt.sure_fields) + _SIGN * len(signs) - _EXPECTED)
     return evidence**2 / _EVEN
+
+
+def _spare(attempt: Attempt, columns: Sequence[Column]) -> float:
+    """However narrow, a table with two fields named in a bank's words may have one column that nobody foresaw."""
+    sure = {binding.column for binding in attempt.bindings if binding.score > WEAK}
+    banking = [column for column in columns if column.name in sure and bank_words([column.label])]
+    return _UNKNOWN if attempt.profile.template.general and len(banking) > 1 else 0
 
 
 def _cost(profile: Profile, label: str) -> float:
@@ -179,6 +186,16 @@ def _is_like_a_book(attempt: Attempt, columns: Sequence[Column], rest: Sequence[
     accounts = any(meaning_of(column.label) - {"name"} == {"account"} for column in columns)
     ways = any(template.field(binding.field).type == FieldType.DIRECTION for binding in bindings)
     return (accounts or ways) and any(binding.role == Role.IN for binding in bindings)
+
+
+def is_bare_statement(attempt: Attempt, columns: Sequence[Column]) -> bool:
+    """Whether the table says, in a bank's words, when money came and went and no more: it has no room for a sign."""
+    template = attempt.profile.template
+    needed = [binding for binding in attempt.bindings if template.field(binding.field).required]
+    ways = any(b.role == Role.IN or template.field(b.field).type == FieldType.DIRECTION for b in needed)
+    fed = {binding.column for binding in needed}
+    bare = all(column.name in fed or _is_idle(column.label) for column in columns)
+    return template.general and ways and bare and bool(bank_words(column.label for column in columns))
 
 
 def bank_words(labels: Iterable[str]) -> set[str]:

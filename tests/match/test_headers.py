@@ -133,3 +133,27 @@ def test_in_before_a_currency_is_not_a_direction():
     plain, split = table_of("Date|Details|Amount in SEK"), table_of("Date|Details|Paid in GBP|Paid out GBP")
     assert bound(plain, shared_matcher().match(plain))["Amount in SEK"] == "amount"
     assert bound(split, shared_matcher().match(split))["Paid in GBP"] == "amount:in"
+
+
+@pytest.mark.parametrize(
+    ("labels", "template"),
+    [
+        ("交易日期|收支|交易金额", "bank_transaction"),
+        ("交易日期|收入|支出|备注", "bank_transaction"),
+        ("交易日期|交易金额|摘要", "bank_transaction"),
+        ("交易时间|借贷标志|金额|对方户名|批次", "bank_transaction"),
+        ("交易日期|交易描述|交易金额|欠款余额", "bank_transaction"),
+        ("Date|Description|Amount", "bank_transaction"),
+        ("Date|Name|Emoji|Description|Amount|Funding Source|Location", "bank_transaction"),
+        ("对方号码|通话时间|通话时长", "call_record"),
+        ("Date|Transactions|Location|Paid out|Paid in", "bank_transaction"),
+        ("交易日期|收款账号|收款户名|金额|用途|处理结果", None),
+        ("日期|收支|金额", None),
+        ("交易日期|交易金额", None),
+        ("日期|摘要|金额|欠款余额", None),
+        ("交易日期|摘要|交易金额|科目", None),
+        ("日期|卡号|金额|余额|窗口", None),
+    ],
+)
+def test_a_small_table_needs_a_banks_words_to_be_bare_or_to_have_an_unknown_column(labels, template):
+    assert filed_as(shared_matcher().match(table_of(labels))) == template

@@ -213,3 +213,29 @@ def test_without_proof_there_is_no_statement(labels, rows):
 def test_a_side_that_is_nearly_all_filler_is_still_a_side():
     rows = ["2024-03-01|消费|¥|5.00"] * 60
     assert read("日期|摘要|收入|支出", rows[0], "2024-03-01|退款|5.00|¥", *rows)["收入"] == "amount:in"
+
+
+LEDGER = [
+    "2024-03-01|记-001|主营业务收入||900.00|1,000.00",
+    "2024-03-02|记-002|管理费用|12.50||987.50",
+    "2024-03-03|记-003|应收账款||2.50|990.00",
+    "2024-03-04|记-004|应付账款|400.00||590.00",
+]
+
+
+@pytest.mark.parametrize(
+    ("labels", "rows"),
+    [
+        ("RQ|PZH|KMMC|JFJE|DFJE|YE", LEDGER),
+        ([""] * 6, LEDGER),
+        ("RQ|SM|JFJE|DFJE|YE", SPLIT),
+        ("rq|sm|jfje|dfje|ye", SPLIT),
+    ],
+)
+def test_a_running_balance_makes_no_statement_of_what_may_be_a_ledger(labels, rows):
+    assert read(labels, *rows) is None
+
+
+def test_of_several_unnamed_text_columns_none_is_guessed_to_be_the_summary():
+    found = read([""] * 6, *(f"{row}|Harbour Lane Trading Company" for row in SPLIT))
+    assert found == {"c1": "trade_time", "c3": "amount:out", "c4": "amount:in", "c5": "balance"}
