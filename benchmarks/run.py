@@ -116,12 +116,12 @@ SHAPES: dict[str, tuple[int, Maker]] = {
 def shapes(bench: Bench) -> None:
     for name, (rows, make) in SHAPES.items():
         print(f"{name}, {rows:,} rows: {bench.run(bench.input(name, make), rows)}")
-    path = bench.statements(1, 500_000)
-    bench.run_once(path, 500_000)
-    print(f"500,000 rows again: {measure([*AICLEAN, 'run', path], bench.home)}")
+    path = bench.statements(1, 100_000)
+    bench.run_once(path, 100_000)
+    print(f"100,000 rows again: {measure([*AICLEAN, 'run', path], bench.home)}")
     for kind in ("parquet", "csv", "xlsx"):
         command = [*AICLEAN, "export", "bank_transaction", "--out", bench.folder / f"export.{kind}"]
-        print(f"export of 500,000 rows to {kind}: {measure(command, bench.home)}")
+        print(f"export of 100,000 rows to {kind}: {measure(command, bench.home)}")
 
 
 def scaling(bench: Bench) -> None:

@@ -64,8 +64,15 @@ def overlaps(db: CaseFile, template: Template, job_ids: Sequence[int]) -> dict[i
     loaded = f"SELECT count(*) FROM ai_receipt WHERE status = 'SUCCESS' AND table_name = {literal(template.name)}"
     if identity is None or db.execute(loaded).fetchall()[0][0] < 2:
         return {}
+    table, owner = (
+        quote(template.name),
+        f"coalesce({column_of(template)('account_no', 'card_no', 'own_number')}::VARCHAR, '')",
+    )
     found = db.execute(f"""
-        WITH keyed AS MATERIALIZED (SELECT ai_job_id, row_no, hash({identity}) AS key FROM {quote(template.name)}),
+        WITH keyed AS MATERIALIZED (
+            SELECT ai_job_id, row_no, hash({identity}) AS key FROM {table}
+            WHERE {owner} IN (SELECT {owner} FROM {table} GROUP BY ALL HAVING min(ai_job_id) < max(ai_job_id))
+        ),
         shared AS (SELECT key, min(ai_job_id) AS earlier FROM keyed GROUP BY key HAVING earlier < max(ai_job_id))
         SELECT ai_job_id, count(*), min(row_no), min(earlier) FROM keyed JOIN shared USING (key)
         WHERE ai_job_id > earlier AND ai_job_id IN {id_list(job_ids)} GROUP BY ai_job_id

@@ -19,6 +19,7 @@ from aiclean_dagster.store.schema import now
 
 # Makes a table ready for a template's rows, unpivoted or not.
 _Prepare = Callable[[CaseFile, Template, bool], None]
+_ROW_GROUP = 122_880
 _JOB_COLUMNS = pa.schema(
     [(name, pa.int32()) for name in ("ai_job_id", "file_id", "sheet_id", "ai_rule_ver", "block_no")]
     + [("block_title", pa.string())]
@@ -92,16 +93,16 @@ def _stamped(parcels: Sequence[Parcel], parts: Sequence[pa.Table]) -> pa.Table:
     values = [(j.id, j.file_id, j.sheet_id, j.rule_ver, j.block_no, j.block and j.block.title) for j in jobs]
     owner = pa.array(np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts]))
     rows = pa.concat_tables([part for part in parts if len(part)] or parts[:1])
-    if len(rows) < 1000 * len(parts):
-        # DuckDB pays by the chunk.
-        rows = rows.combine_chunks()
     for field, column in zip(_JOB_COLUMNS, zip(*values, strict=True), strict=True):
         rows = rows.append_column(field.name, pa.array(column, field.type).take(owner))
     return rows
 
 
 def _insert(db: CaseFile, table: str, select: str, rows: pa.Table) -> None:
-    db.register("incoming", rows)
+    # Given whole row groups, DuckDB writes them on every core; pieces of any other size it joins on one.
+    groups = (rows.slice(first, _ROW_GROUP).combine_chunks() for first in range(0, len(rows), _ROW_GROUP))
+    batches = (batch for group in groups for batch in group.to_batches())
+    db.register("incoming", pa.RecordBatchReader.from_batches(rows.schema, batches))
     [(written,)] = db.execute(f"INSERT INTO {quote(table)} BY NAME SELECT {select} FROM incoming").fetchall()
     db.unregister("incoming")
     if written != len(rows):
