@@ -37,7 +37,8 @@ def measure(command: Sequence[object], home: Path | None = None, statuses: Seque
                 if time.perf_counter() - seen > 0.3:
                     family, seen = [process, *process.children(recursive=True)], time.perf_counter()
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.02)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.05)
         seconds = time.perf_counter() - start
         if process.returncode not in statuses:
             raise subprocess.CalledProcessError(process.returncode, process.args)

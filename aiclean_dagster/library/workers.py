@@ -23,12 +23,14 @@ def forked(workers: int) -> Executor | None:
         return None
     for module in ("aiclean_dagster.sheets.reader", "aiclean_dagster.probe"):
         import_module(module)
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), initializer=_end_with_parent)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), initializer=_become_worker)
 
 
-def _end_with_parent() -> None:
-    """And end quietly on Ctrl-C, which the parent reports."""
+def _become_worker() -> None:
+    """End with the parent, and quietly on Ctrl-C, which the parent reports."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The parent's start-up runs on one core and cannot catch up later, as these can.
+    os.nice(5)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

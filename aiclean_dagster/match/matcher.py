@@ -50,6 +50,10 @@ class Matcher:
     def _exact(self) -> ExactIndex:
         return ExactIndex(list(self._library.values()))
 
+    def warm_up(self) -> None:
+        """Build the index of names now rather than at the first match. Later matchers share most of it."""
+        self._scorer.index.claims("")
+
     def exact(self, labels: Sequence[str]) -> Template | None:
         """The template whose own labels these are: all of its required fields, and at least half of all."""
         found = self._exact.find(labels)

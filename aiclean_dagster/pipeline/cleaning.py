@@ -5,14 +5,15 @@ from collections.abc import Callable, Sequence
 from aiclean_dagster.domain.job import BatchRecord, Job
 from aiclean_dagster.library import templates
 from aiclean_dagster.library.reading import ReadFile
+from aiclean_dagster.match import Matcher
 from aiclean_dagster.pipeline import intake, queries, settling
 from aiclean_dagster.pipeline.batch import Batch
 from aiclean_dagster.store.home import Home
 
 
 def warm_up(home: Home) -> None:
-    """Do, while the files are still being read, what intake would otherwise start with."""
-    templates.load(home)
+    """Do, while the files are still being read, what the batch would otherwise start with."""
+    Matcher(templates.load(home), [], {}).warm_up()
 
 
 def clean(

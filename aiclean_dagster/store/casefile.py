@@ -116,8 +116,12 @@ def views(db: CaseFile) -> set[str]:
 
 def columns(db: CaseFile, table: str) -> dict[str, str]:
     """The table's columns with their SQL types; empty if there is no such table."""
-    query = f"SELECT name, type FROM pragma_table_info({literal(quote(table))})"
-    return dict(db.execute(query).fetchall()) if table in tables(db) else {}
+    return _columns(db, table) if table in tables(db) else {}
+
+
+def _columns(db: CaseFile, table: str) -> dict[str, str]:
+    """Of a table known to exist. Asking whether one does lists them all, which is slow with a thousand."""
+    return dict(db.execute(f"SELECT name, type FROM pragma_table_info({literal(quote(table))})").fetchall())
 
 
 def ensure_table(db: CaseFile, template: Template, unpivoted: bool = False) -> None:
@@ -125,15 +129,13 @@ def ensure_table(db: CaseFile, template: Template, unpivoted: bool = False) -> N
     table = quote(template.name)
     wanted = {"id": "BIGINT"} | {field.name: sql_type(field) for field in template.fields} | _SYSTEM_COLUMNS
     wanted |= {"col_no": "INTEGER"} if unpivoted else {}
-    present = columns(db, template.name)
-    changes = {name: kind for name, kind in wanted.items() if not _holds(present.get(name), kind)}
-    if not present:
-        db.execute(f"CREATE TABLE {table} ({', '.join(f'{quote(name)} {kind}' for name, kind in wanted.items())})")
-    for name, kind in changes.items() if present else ():
-        verb = f"ALTER COLUMN {quote(name)} TYPE" if name in present else f"ADD COLUMN {quote(name)}"
-        db.execute(f"ALTER TABLE {table} {verb} {kind}")
-    if changes:
-        _label(db, template)
+    db.execute(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(f'{quote(n)} {kind}' for n, kind in wanted.items())})")
+    present = _columns(db, template.name)
+    for name, kind in wanted.items():
+        if not _holds(present.get(name), kind):
+            verb = f"ALTER COLUMN {quote(name)} TYPE" if name in present else f"ADD COLUMN {quote(name)}"
+            db.execute(f"ALTER TABLE {table} {verb} {kind}")
+    _label(db, template)
 
 
 def _holds(present: str | None, wanted: str) -> bool:
@@ -154,7 +156,7 @@ def narrow_table(db: CaseFile, template: Template) -> None:
 
 def _label(db: CaseFile, template: Template) -> None:
     """Make the view that shows the table under its original headers."""
-    present = columns(db, template.name)
+    present = _columns(db, template.name)
     fields = [field for field in template.fields if field.name in present]
     labels = headings([field.label or field.name for field in fields], taken=SYSTEM_COLUMNS)
     shown = [f"{quote(field.name)} AS {quote(label)}" for field, label in zip(fields, labels, strict=True)]

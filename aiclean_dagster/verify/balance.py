@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +56,8 @@ class Chain:
         self._noise = 10 ** (self.scale - _EXACT_PLACES) if self.scale > _EXACT_PLACES else 0
         self._times = times
         self._made: list[_Walk] = []
-        self._unmade = (self._walk(rows, purse) for purse in purses for rows in _orders(times, len(self.units)))
+        # It must not refer to the chain: the cycle would keep every array of the block until a collection.
+        self._unmade = ((rows, purse) for purse in purses for rows in _orders(times, len(balance.units)))
 
     def fits(self, amounts: Figures, ways: Array) -> tuple[Fit, Fit]:
         """The best fit if the balance rises with money in, and if it falls. Undirected rows void their links."""
@@ -116,7 +117,7 @@ class Chain:
         return int(rows[-1]), int(self.units[rows[-1]] - sign * moves[rows].sum())
 
     def _walks(self) -> Iterator[_Walk]:
-        return chain(tuple(self._made), self._unmade)
+        return chain(tuple(self._made), starmap(self._walk, self._unmade))
 
     def _walk(self, rows: Array, purse: Array | None) -> _Walk:
         if purse is not None:

@@ -1,5 +1,6 @@
 """Auditing, rebuilding, restoring and removing."""
 
+import gc
 import os
 import shutil
 import stat
@@ -10,6 +11,7 @@ import pytest
 from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.pipeline import audit, rebuilding, removing, reverting, stats
 from aiclean_dagster.pipeline.shelf import Shelf
+from aiclean_dagster.rule.stack import Stack
 from aiclean_dagster.store.casefile import Damaged
 from tests.project import Project, ambiguous_statement, statement, stock_list
 
@@ -166,3 +168,13 @@ def test_a_backup_restores_at_another_path(either_project, request, tmp_path, mo
         restored.rerun(job.sheet_id)
         assert restored.load("april.csv", statement(first=6)).matched_by == "fingerprint"
         assert (restored.tree(), failing(restored)) == ({"bank_transaction": 12}, set())
+
+
+def test_a_batch_frees_its_blocks_without_waiting_for_the_collector(project):
+    gc.collect(), gc.disable()
+    try:
+        project.write("march.csv", statement()), project.write("stock.csv", stock_list())
+        project.clean()
+        assert [one for one in gc.get_objects() if type(one) is Stack] == []
+    finally:
+        gc.enable()
