@@ -222,6 +222,9 @@ def _with_less(text: str, weight: float) -> list[Reading]:
     noted = _BRACKETED.sub(lambda note: note[0] if is_decisive(sense_of(note[0])) else "", text)
     first, *others = _PARTS.split(bare)
     shorter = {**dict.fromkeys(others, 0.85), first: 0.86, bare: 0.97, noted: 0.98, text: 1}
+    if others and "when" in meaning_of(others[-1]) - meaning_of(first):
+        # Details/记账时间 is a time under a heading, and no kind of details.
+        del shorter[first]
     kept = (part for part in shorter if not is_decisive(sense_of(text) - sense_of(part)))
     return [Reading(sense_of(part), weight * shorter[part]) for part in kept]
 

@@ -61,7 +61,8 @@ def ask_order(draft: Draft, column: Column, moments: Array, orders: Orders) -> N
         names = {o: say(f"{n.en} {days[o].year}", f"{days[o].year}年{n.zh}") for o, n in names.items()}
     draft.ask(
         "date_order",
-        f"Is {text} in cell {address} {' or '.join(name.en for name in names.values())}? The file does not show which.",
+        f"Does {text} in cell {address} mean {' or '.join(name.en for name in names.values())}? "
+        "The file does not show which.",
         f"单元格 {address} 的 {text} 是{'，还是'.join(name.zh for name in names.values())}？文件本身无法判断。",
         [(name, Answers.model_validate({"date_order": order})) for order, name in names.items()],
     )
