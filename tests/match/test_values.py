@@ -243,4 +243,4 @@ def test_of_several_unnamed_text_columns_none_is_guessed_to_be_the_summary():
 
 def test_a_time_under_a_heading_is_not_taken_for_the_heading():
     bound = read("Details/记账日期|Details/记账时间|支出|收入|余额|用途", "20240302|08:22:46||5.00|15.00|货款")
-    assert bound["Details/记账时间"] == "trade_time"
+    assert bound["Details/记账时间"] == "trade_time:time"
