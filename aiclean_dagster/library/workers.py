@@ -17,20 +17,27 @@ def shared(workers: int) -> Executor:
     return pool
 
 
-def forked(workers: int) -> Executor | None:
-    """Workers that share this process's imports, which saves each half a second; None where forking is unsafe."""
+def forked(workers: int, *, one_thread: bool) -> Executor | None:
+    """Workers that share this process's imports, which saves each half a second; None where forking is unsafe.
+
+    With `one_thread` each reads on a single thread, which is cheaper when there are files enough to fill the cores.
+    """
     if sys.platform != "linux" or threading.active_count() > 1 or "duckdb" in sys.modules:
         return None
     for module in ("aiclean_dagster.sheets.reader", "aiclean_dagster.probe"):
         import_module(module)
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), initializer=_become_worker)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _become_worker, (one_thread,))
 
 
-def _become_worker() -> None:
+def _become_worker(one_thread: bool) -> None:
     """End with the parent, and quietly on Ctrl-C, which the parent reports."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # The parent's start-up runs on one core and cannot catch up later, as these can.
     os.nice(5)
+    if one_thread:
+        from aiclean_dagster.sheets import arrays
+
+        arrays.THREADS = 1
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

@@ -76,8 +76,8 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> lis
     """`work` on each piece, in order, with only a few pieces in memory. A single piece starts no thread."""
     rest: Iterator[Piece] = iter(pieces)
     first = list(islice(rest, 2))
-    if len(first) < 2:
-        return [work(piece) for piece in first]
+    if len(first) < 2 or THREADS == 1:
+        return [work(piece) for piece in chain(first, rest)]
     results = []
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
