@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
-from openpyxl.utils import column_index_from_string, get_column_letter
 from pydantic import Field
 
+from aiclean_dagster.domain.addresses import column_letters, column_number
 from aiclean_dagster.domain.base import Refusal, Value, say
 from aiclean_dagster.domain.binding import Binding, Role
 from aiclean_dagster.domain.decision import Answers, Decision, Region
@@ -79,13 +79,11 @@ class Changes(Value, defer_build=False):
 
 
 def range_text(region: Region) -> str:
-    return (
-        f"{get_column_letter(region.first_col)}{region.first_row}:{get_column_letter(region.last_col)}{region.last_row}"
-    )
+    return f"{column_letters(region.first_col)}{region.first_row}:{column_letters(region.last_col)}{region.last_row}"
 
 
 def letters(cols: Sequence[int]) -> str:
-    names = [get_column_letter(col) for col in cols]
+    names = [column_letters(col) for col in cols]
     return f"{names[0]}…{names[-1]}" if len(names) > 3 else ", ".join(names)
 
 
@@ -101,7 +99,7 @@ def _corners(text: str) -> dict[str, int]:
             f'"{text}" is not a range. Write it like A3:G200.', f"“{text}”不是有效范围，请写成 A3:G200 的形式。"
         )
     first_row, last_row = sorted((int(found[2]), int(found[4])))
-    first_col, last_col = sorted(map(column_index_from_string, (found[1], found[3])))
+    first_col, last_col = sorted(map(column_number, (found[1], found[3])))
     return {"first_row": first_row, "last_row": last_row, "first_col": first_col, "last_col": last_col}
 
 

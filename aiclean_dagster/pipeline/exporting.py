@@ -1,19 +1,16 @@
 """Writing a table to a file, with its labels as headers and each row's source beside it."""
 
-from collections.abc import Sequence
-from datetime import date, datetime
-from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet
-import xlsxwriter
+from pyarrow.parquet import ParquetFile
 
 from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.domain.sql import literal, quote
 from aiclean_dagster.pipeline import tables
+from aiclean_dagster.sheets.workbook import write_workbook
 from aiclean_dagster.store import casefile, sheets
 from aiclean_dagster.store.casefile import LABELLED, CaseFile
 from aiclean_dagster.store.fields import headings
@@ -21,7 +18,6 @@ from aiclean_dagster.store.home import Home
 
 FORMATS = (".csv", ".xlsx", ".parquet")
 _SET_ASIDE = "ai_set_aside"
-_XLSX_ROWS, _XLSX_CELL_LENGTH, _XLSX_DIGITS = 1_048_575, 32_767, 15
 # A spreadsheet program runs a cell that starts like this, unless it is a plain number.
 _FORMULA = r"^([=@\t\r]|[+-].*[^0-9. ])"
 
@@ -48,7 +44,8 @@ def export(
         with casefile.open_case(home, case, wait_seconds=wait_seconds) as db:
             count = _copy(home, case, db, table.removeprefix(LABELLED), draft, kind == ".csv", language)
         if kind == ".xlsx":
-            draft = _to_xlsx(draft)
+            with ParquetFile(draft) as rows:
+                write_workbook(rows, draft := draft.with_suffix(kind))
         draft.replace(out)
     return count
 
@@ -95,46 +92,3 @@ def _columns(home: Home, db: CaseFile, table: str, language: str) -> list[_Colum
         *(_Column(f"origin.{name}", name, True) for name in ("file", "sheet")),
         *(own(name, name) for name in ("row_no", *trailing, "ai_job_id") if name in types),
     ]
-
-
-def _to_xlsx(parquet: Path) -> Path:
-    """Text is written as text, so it is never a formula and keeps every digit. Long tables take several sheets."""
-    out = parquet.with_suffix(".xlsx")
-    options = {"constant_memory": True, "tmpdir": str(parquet.parent), "use_zip64": True}
-    with pyarrow.parquet.ParquetFile(parquet) as rows, xlsxwriter.Workbook(out, options) as book:
-        styles = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd"}
-        formats = {kind: book.add_format({"num_format": style}) for kind, style in styles.items()}
-        sheet, row_no = _new_sheet(book, rows.schema_arrow.names), 0
-        for batch in rows.iter_batches(10_000):
-            for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                if row_no == _XLSX_ROWS:
-                    sheet, row_no = _new_sheet(book, batch.schema.names), 0
-                row_no += 1
-                _write_row(sheet, row_no, row, formats)
-    return out
-
-
-def _new_sheet(book: xlsxwriter.Workbook, labels: Sequence[str]) -> Any:
-    sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-    sheet.freeze_panes(1, 0)
-    sheet.set_column(0, len(labels) - 1, 20)
-    for col, label in enumerate(labels):
-        sheet.write_string(0, col, label, bold)
-    return sheet
-
-
-def _write_row(sheet: Any, row_no: int, row: Sequence[Any], formats: dict[type[date], Any]) -> None:
-    for col, value in enumerate(row):
-        if value is None:
-            continue
-        if isinstance(value, date) and value.year >= 1900:
-            sheet.write_datetime(row_no, col, value, formats[type(value)])
-        elif isinstance(value, int | Decimal) and Decimal(f"{float(value):.{_XLSX_DIGITS}g}") == value:
-            sheet.write_number(row_no, col, value)
-        elif len(text := f"{value:f}" if isinstance(value, Decimal) else str(value)) <= _XLSX_CELL_LENGTH:
-            sheet.write_string(row_no, col, text)
-        else:
-            raise Refusal(
-                f"Row {row_no} has a cell longer than a workbook can hold. Export to csv or parquet.",
-                f"第 {row_no} 行有单元格超出工作簿的长度上限。请导出为 csv 或 parquet。",
-            )

@@ -1,13 +1,14 @@
 """xlsx and xlsm workbooks: their sheets, styles and shared strings."""
 
 import re
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from lxml import etree
 
 from aiclean_dagster.domain import limits
+from aiclean_dagster.domain.addresses import column_number
 from aiclean_dagster.sheets.arrays import in_parallel, offsets_of, strings
 from aiclean_dagster.sheets.draft import Book, Sheet
 from aiclean_dagster.sheets.looks import Look, look_of
@@ -76,9 +77,4 @@ def _read_sheet(package: Package, part: str, workbook: Workbook, sheet: Sheet) -
         bounds = dict(re.findall(rb"""\b(min|max)\s*=\s*["'](\d+)""", tag))
         sheet.hide_cols(int(bounds[b"min"]), int(bounds[b"max"]))
     for left, top, right, bottom in _MERGED.findall(rows.after):
-        sheet.merged.append((int(top), _column_number(left), int(bottom), _column_number(right)))
-
-
-@lru_cache(maxsize=1024)
-def _column_number(letters: bytes) -> int:
-    return _column_number(letters[:-1]) * 26 + letters[-1] - ord("A") + 1 if letters else 0
+        sheet.merged.append((int(top), column_number(left.decode()), int(bottom), column_number(right.decode())))

@@ -8,6 +8,7 @@ import pytest
 
 from aiclean_dagster.domain.base import NotFound
 from aiclean_dagster.pipeline import exporting
+from aiclean_dagster.sheets import workbook
 from tests.project import statement
 
 HOSTILE = [
@@ -61,7 +62,7 @@ def test_parquet_holds_the_values_untouched(project):
 
 
 def test_a_long_table_goes_on_to_another_sheet(project, monkeypatch):
-    monkeypatch.setattr(exporting, "_XLSX_ROWS", 4)
+    monkeypatch.setattr(workbook, "_SHEET_ROWS", 4)
     project.load("march.csv", statement())
     assert [sheet.max_row for sheet in openpyxl.load_workbook(exported(project, "bank_transaction", "out.xlsx"))] == [
         5,
