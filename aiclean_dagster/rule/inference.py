@@ -23,7 +23,7 @@ from aiclean_dagster.rule.times import main_binding, settled_moments, to_arrow
 MOST_ERRORS = 0.05
 # Whole numbers of one length, from that of a mobile number up, are identifiers; from a card's, of any length.
 _PHONE_DIGITS, _CARD_DIGITS = 11, 16
-_LONG_BLOCK = 5_000
+LONG_BLOCK = 5_000
 
 
 def infer(draft: Draft) -> list[Converted]:
@@ -52,7 +52,7 @@ def _stays_text(draft: Draft, field: Field) -> bool:
 
 def _may_be(draft: Draft, reader: Reader, feed: Feed) -> bool:
     """False once the first rows of a long column hold more errors than the whole column may."""
-    if draft.height < _LONG_BLOCK:
+    if draft.height < LONG_BLOCK:
         return True
     cells = draft.text(feed.source).drop_null()
     allowed = MOST_ERRORS * len(cells)

@@ -1,7 +1,7 @@
 """Runs each block's rule over every row, and gives the verdict."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +10,12 @@ from aiclean_dagster.domain.base import Text, fault, say
 from aiclean_dagster.domain.binding import Binding, Constant
 from aiclean_dagster.domain.decision import Answers, Question
 from aiclean_dagster.domain.rule import ColumnReport, Rule, Verdict, Verified
-from aiclean_dagster.domain.template import Field, FieldType
+from aiclean_dagster.domain.template import Field, FieldType, LearnedTemplate
 from aiclean_dagster.rule.cells import Array, Mask, filled
 from aiclean_dagster.rule.converted import Converted, labels
 from aiclean_dagster.rule.draft import Draft, Task
 from aiclean_dagster.rule.fields import convert
-from aiclean_dagster.rule.inference import infer
+from aiclean_dagster.rule.inference import LONG_BLOCK, infer
 from aiclean_dagster.rule.stack import Stack
 from aiclean_dagster.verify import leftovers
 from aiclean_dagster.verify.codes import convert_direction, to_arrow
@@ -35,7 +35,7 @@ def verify(tasks: Sequence[Task]) -> list[Verified]:
     """A result for each task, in order. Blocks of one layout share their statements, and none can spoil another."""
     layouts = defaultdict(list)
     for n, task in enumerate(tasks):
-        layouts[task.table.rows.schema, tuple(column.label for column in task.table.layout.columns)].append(n)
+        layouts[_kin(task)].append(n)
     results = {}
     for numbers in layouts.values():
         stack = Stack([tasks[n].table.rows for n in numbers])
@@ -45,6 +45,14 @@ def verify(tasks: Sequence[Task]) -> list[Verified]:
             except Exception as error:
                 results[n] = verify([tasks[n]])[0] if len(numbers) > 1 else _faulted(tasks[n], error)
     return [results[n] for n in range(len(tasks))]
+
+
+def _kin(task: Task) -> Hashable:
+    """Equal for blocks whose columns are read alike. Those of a short block in a learned table are read every way."""
+    table = task.table
+    if isinstance(task.target, LearnedTemplate) and len(table.rows) < LONG_BLOCK:
+        return table.rows.schema
+    return table.rows.schema, tuple(column.label for column in table.layout.columns)
 
 
 def _faulted(task: Task, error: Exception) -> Verified:
