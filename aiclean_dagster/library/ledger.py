@@ -1,5 +1,6 @@
 """Records that repeat across overlapping statements: the finding that reports them, and the view without them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from aiclean_dagster.domain.base import Finding, say
@@ -10,6 +11,7 @@ from aiclean_dagster.store.casefile import SETTLED, CaseFile, id_list
 
 _TRANSACTION = {"trade_time", "amount", "direction"}
 _CALL = {"call_time", "peer_number"}
+_COMPARED_ROWS = 500_000
 
 
 def is_ledger(template: Template) -> bool:
@@ -64,23 +66,37 @@ def overlaps(db: CaseFile, template: Template, job_ids: Sequence[int]) -> dict[i
     loaded = f"SELECT count(*) FROM ai_receipt WHERE status = 'SUCCESS' AND table_name = {literal(template.name)}"
     if identity is None or db.execute(loaded).fetchall()[0][0] < 2:
         return {}
-    table, owner = (
-        quote(template.name),
-        f"coalesce({column_of(template)('account_no', 'card_no', 'own_number')}::VARCHAR, '')",
-    )
+    table, owner = quote(template.name), column_of(template)("account_no", "card_no", "own_number")
+    found = defaultdict(list)
+    for share in _shares(db, table, f"coalesce({owner}::VARCHAR, '')", job_ids):
+        repeats = db.execute(f"""
+            WITH keyed AS MATERIALIZED (SELECT ai_job_id, row_no, hash({identity}) AS key FROM {table} WHERE {share}),
+            shared AS (SELECT key, min(ai_job_id) AS earlier FROM keyed GROUP BY key HAVING earlier < max(ai_job_id))
+            SELECT ai_job_id, count(*), min(row_no), min(earlier) FROM keyed JOIN shared USING (key)
+            WHERE ai_job_id > earlier AND ai_job_id IN {id_list(job_ids)} GROUP BY ai_job_id
+        """).fetchall()
+        for job_id, *figures in repeats:
+            found[job_id].append(figures)
+    return {job_id: _overlap(template, *zip(*figures, strict=True)) for job_id, figures in found.items()}
+
+
+def _shares(db: CaseFile, table: str, owner: str, job_ids: Sequence[int]) -> list[str]:
+    """Conditions that divide up the rows worth comparing, a few owners at a time, which bounds the memory.
+
+    Those are the rows of owners that are in several jobs, one of these among them.
+    """
+    [(shares,)] = db.execute(f"SELECT count(*) // {_COMPARED_ROWS} + 1 FROM {table}").fetchall()
     found = db.execute(f"""
-        WITH keyed AS MATERIALIZED (
-            SELECT ai_job_id, row_no, hash({identity}) AS key FROM {table}
-            WHERE {owner} IN (SELECT {owner} FROM {table} GROUP BY ALL HAVING min(ai_job_id) < max(ai_job_id))
-        ),
-        shared AS (SELECT key, min(ai_job_id) AS earlier FROM keyed GROUP BY key HAVING earlier < max(ai_job_id))
-        SELECT ai_job_id, count(*), min(row_no), min(earlier) FROM keyed JOIN shared USING (key)
-        WHERE ai_job_id > earlier AND ai_job_id IN {id_list(job_ids)} GROUP BY ai_job_id
+        SELECT hash(owner) % {shares}, list_distinct(flatten(list(jobs))) FROM (
+            SELECT owner, list(ai_job_id) AS jobs FROM (SELECT DISTINCT {owner} AS owner, ai_job_id FROM {table})
+            GROUP BY owner HAVING count(*) > 1 AND bool_or(ai_job_id IN {id_list(job_ids)})
+        ) GROUP BY ALL
     """).fetchall()
-    return {job_id: _overlap(template, *rest) for job_id, *rest in found}
+    return [f"ai_job_id IN {id_list(jobs)} AND hash({owner}) % {shares} = {share}" for share, jobs in found]
 
 
-def _overlap(template: Template, count: int, row_no: int, earlier: int) -> Finding:
+def _overlap(template: Template, counts: Sequence[int], row_nos: Sequence[int], jobs: Sequence[int]) -> Finding:
+    count, row_no, earlier = sum(counts), min(row_nos), min(jobs)
     en = f"{count:,} rows, from row {row_no}, repeat those of an earlier file (job {earlier}). All are loaded"
     zh = f"自第 {row_no} 行起有 {count:,} 行与先前的文件（任务 {earlier}）重复。已全部载入"
     if is_ledger(template):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 import duckdb
+import pyarrow as pa
 
 from aiclean_dagster.domain.base import Refusal, Text, say
 from aiclean_dagster.domain.sql import quote
@@ -16,6 +17,7 @@ from aiclean_dagster.store.files import sha256_of
 from aiclean_dagster.store.home import Home
 
 _LANDED = (JobStatus.SUCCESS, JobStatus.SKIP)
+_SET_ASIDE = "ai_set_aside"
 
 
 def stored_files(home: Home, case: str) -> list[Text]:
@@ -58,20 +60,36 @@ def row_accounting(home: Home, case: str) -> list[Text]:
         rows_read = {job.id: job.rows_read for job in jobs.find(db, case_id=case, status=list(_LANDED))}
     with open_case(home, case) as case_db:
         held = {job_id: one for job_id, one in receipts.read(case_db).items() if one.status in _LANDED}
-        parts = [f"SELECT ai_job_id, row_no, true FROM {quote(table)}" for table in _data_tables(case_db)]
-        counts = case_db.execute(f"""
-            SELECT coalesce(ai_job_id, 0), count(*) FILTER (loaded), count(*) FILTER (NOT loaded),
-                count(DISTINCT row_no)
-            FROM ({" UNION ALL ".join(["SELECT ai_job_id, row_no, false AS loaded FROM ai_set_aside", *parts])})
-            GROUP BY ai_job_id
-        """).fetchall()
-    found = {job_id: tuple(rest) for job_id, *rest in counts}
+        found = _count_rows(case_db)
     wanted = {n: (r.rows_loaded, r.rows_rejected + r.rows_set_aside, rows_read.get(n, 0)) for n, r in held.items()}
     return [
         _miscount(job_id, found.get(job_id, (0, 0, 0)), wanted.get(job_id, (0, 0, 0)))
         for job_id in sorted(found.keys() | wanted.keys())
         if found.get(job_id, (0, 0, 0)) != wanted.get(job_id, (0, 0, 0))
     ]
+
+
+def _count_rows(case_db: CaseFile) -> dict[int, tuple[int, ...]]:
+    """For each job, its rows in tables, its rows set aside, and the source rows among them all.
+
+    Row numbers are gathered as bits, 32 to a group, and table by table: DISTINCT would hold every row in memory.
+    """
+    groups = pa.concat_tables(
+        case_db.sql(f"""
+            SELECT coalesce(ai_job_id, 0)::BIGINT AS job, (row_no >> 5)::BIGINT AS part, count(*) AS height,
+                bit_or(1::BIGINT << (row_no & 31)) AS seen, {int(table != _SET_ASIDE)} AS loaded
+            FROM {quote(table)} GROUP BY 1, 2
+        """).to_arrow_table()
+        for table in (_SET_ASIDE, *_data_tables(case_db))
+    )
+    case_db.register("parts", groups)
+    counts = case_db.execute("""
+        SELECT job, sum(held), sum(aside), coalesce(sum(bit_count(seen)), 0) FROM (
+            SELECT job, sum(height * loaded) AS held, sum(height * (1 - loaded)) AS aside, bit_or(seen) AS seen
+            FROM parts GROUP BY job, part
+        ) GROUP BY job
+    """)
+    return {job_id: tuple(rest) for job_id, *rest in counts.fetchall()}
 
 
 def _miscount(job_id: int, found: tuple[int, ...], wanted: tuple[int, ...]) -> Text:
