@@ -1,6 +1,7 @@
 """The one asset that is partitioned by sheet, with an op for each step of a batch."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import dagster as dg
@@ -13,6 +14,8 @@ from aiclean_dagster.domain.status import JobStatus
 from aiclean_dagster.pipeline import digest
 from aiclean_dagster.pipeline.batch import STEPS
 from aiclean_dagster.pipeline.shift import Shift
+from aiclean_dagster.store.casefile import open_case
+from aiclean_dagster.store.home import Home
 
 _AFTER = {"after": dg.In(dg.Nothing)}
 _PURPOSES = {
@@ -49,6 +52,16 @@ def _plan(context: dg.OpExecutionContext, sheet_ids: Sequence[int]) -> None:
         context.instance.report_dagster_event(event, context.run.run_id)
 
 
+def _of_cases(home: Home, cases: Sequence[str], told: Sequence[digest.SheetDigest]) -> list[Any]:
+    found: list[Any] = []
+    with ExitStack() as stack:
+        for case in cases:
+            # Opening a file is slow unless it is open already.
+            stack.enter_context(open_case(home, case))
+            found += events.of_case(home, case, [one.sheet.id for one in told if one.sheet.case_id == case])
+        return [*found, *checks.after_run(home, cases)]
+
+
 @dg.op(
     description="Record each sheet and table, run the checks, and fail the run if a sheet failed.",
     ins=_AFTER,
@@ -64,9 +77,7 @@ def record(context: dg.OpExecutionContext) -> Iterator[Any]:
     yield from (events.of_sheet(one) for one in told if one.finished)
     cases = [batch.case for batch in shift.sound]
     partitions.register(shift.home, context.instance, [], cases)
-    for case in cases:
-        yield from events.of_case(shift.home, case, [one.sheet.id for one in told if one.sheet.case_id == case])
-    yield from checks.after_run(shift.home, cases)
+    yield from _of_cases(shift.home, cases, told)
     if held := [one.sheet.id for one in told if not one.sheet.batch_id]:
         context.log.warning(f"The AI side is off, so {len(held)} sheets still wait. `aiclean ai on` turns it on.")
     failed = [one for one in told if one.status == JobStatus.FAIL]

@@ -8,6 +8,7 @@ from aiclean_dagster.library.reading import ReadFile
 from aiclean_dagster.match import Matcher
 from aiclean_dagster.pipeline import intake, queries, settling
 from aiclean_dagster.pipeline.batch import Batch
+from aiclean_dagster.store import sheets
 from aiclean_dagster.store.home import Home
 
 
@@ -25,7 +26,9 @@ def clean(
 ) -> tuple[BatchRecord, list[Job]]:
     """Take the files in, and have `runner` take their batch through its steps."""
     with home.hold(case):
-        if home.exists:
+        with home.read() as db:
+            known = case in sheets.cases(db)
+        if known or home.case_path(case).exists():
             settling.recover(home, case)
         taken = intake.take_in(home, case, files, as_batch=True)
         assert taken.batch_id

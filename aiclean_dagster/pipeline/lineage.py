@@ -50,8 +50,8 @@ def states(home: Home, case: str, names: Collection[str]) -> list[TableState]:
     with open_case(home, case) as case_db:
         return [
             TableState(name, *_figures(case_db, name), sources[name])
-            for name in sorted(names)
-            if "ai_rule_ver" in casefile.columns(case_db, name)
+            for name in sorted(casefile.tables(case_db).intersection(names))
+            if "ai_rule_ver" in casefile.known_columns(case_db, name)
         ]
 
 
@@ -83,7 +83,7 @@ def clear_for_rebuild(home: Home, case: str, names: Sequence[str]) -> list[int]:
     with open_case(home, case, write=True) as case_db:
         loaded = [one.job_id for one in receipts.read(case_db).values() if one.status == JobStatus.SUCCESS]
         for name in casefile.tables(case_db).intersection(names):
-            if "ai_job_id" in casefile.columns(case_db, name):
+            if "ai_job_id" in casefile.known_columns(case_db, name):
                 case_db.execute(f"DELETE FROM {quote(name)} WHERE (ai_job_id IN {id_list(loaded)}) IS NOT TRUE")
             else:
                 casefile.drop_table(case_db, name)

@@ -20,8 +20,9 @@ FORMAT = 1
 LABELLED, SETTLED = "labelled_", "settled_"
 # So that users' own DuckDB 1.x tools can open the file.
 _CONFIG = {**OFFLINE, "storage_compatibility_version": "v1.0.0"}
-# Trying FSST on every text column is a fifth of the time of a load, and saves little beside the source files.
-_CONFIG |= {"disabled_compression_methods": "fsst"}
+# Trying FSST on every text column is a sixth of the time of a load, and saves little beside the source files.
+# DuckDB ignores this setting if it is given on connecting.
+_NO_FSST = "SET disabled_compression_methods = 'fsst'"
 _SYSTEM_COLUMNS = {
     "ai_job_id": "BIGINT",
     "ai_rule_ver": "INTEGER",
@@ -52,6 +53,8 @@ def open_case(home: Home, case: str, *, write: bool = False, wait_seconds: float
             _create(home, path)
         with _connect(path, write) as db:
             _check_format(db, path)
+            if write:
+                db.execute(_NO_FSST)
             yield db
 
 
@@ -116,10 +119,10 @@ def views(db: CaseFile) -> set[str]:
 
 def columns(db: CaseFile, table: str) -> dict[str, str]:
     """The table's columns with their SQL types; empty if there is no such table."""
-    return _columns(db, table) if table in tables(db) else {}
+    return known_columns(db, table) if table in tables(db) else {}
 
 
-def _columns(db: CaseFile, table: str) -> dict[str, str]:
+def known_columns(db: CaseFile, table: str) -> dict[str, str]:
     """Of a table known to exist. Asking whether one does lists them all, which is slow with a thousand."""
     return dict(db.execute(f"SELECT name, type FROM pragma_table_info({literal(quote(table))})").fetchall())
 
@@ -130,7 +133,7 @@ def ensure_table(db: CaseFile, template: Template, unpivoted: bool = False) -> N
     wanted = {"id": "BIGINT"} | {field.name: sql_type(field) for field in template.fields} | _SYSTEM_COLUMNS
     wanted |= {"col_no": "INTEGER"} if unpivoted else {}
     db.execute(f"CREATE TABLE IF NOT EXISTS {table} ({', '.join(f'{quote(n)} {kind}' for n, kind in wanted.items())})")
-    present = _columns(db, template.name)
+    present = known_columns(db, template.name)
     for name, kind in wanted.items():
         if not _holds(present.get(name), kind):
             verb = f"ALTER COLUMN {quote(name)} TYPE" if name in present else f"ADD COLUMN {quote(name)}"
@@ -156,7 +159,7 @@ def narrow_table(db: CaseFile, template: Template) -> None:
 
 def _label(db: CaseFile, template: Template) -> None:
     """Make the view that shows the table under its original headers."""
-    present = _columns(db, template.name)
+    present = known_columns(db, template.name)
     fields = [field for field in template.fields if field.name in present]
     labels = headings([field.label or field.name for field in fields], taken=SYSTEM_COLUMNS)
     shown = [f"{quote(field.name)} AS {quote(label)}" for field, label in zip(fields, labels, strict=True)]
