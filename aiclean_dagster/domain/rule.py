@@ -1,5 +1,6 @@
 """A rule says how a straightened block becomes a table's rows; a verdict says what came of running it."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
@@ -116,8 +117,9 @@ class Rule(Value):
     source: str = ""
 
 
-class ColumnReport(Value):
-    """One loaded field, as the JSON report shows it."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ColumnReport:
+    """One loaded field, as the JSON report shows it. Every job of a batch has many, so it is kept small."""
 
     field: str
     label: str

@@ -7,12 +7,13 @@ from aiclean_dagster.domain.template import Template
 from aiclean_dagster.library import ledger
 from aiclean_dagster.store import casefile, loading, tree
 from aiclean_dagster.store.casefile import CaseFile
+from aiclean_dagster.store.home import Home
 from aiclean_dagster.store.loading import Parcel
 
 
-def load(db: CaseFile, waves: Iterable[Sequence[Parcel]]) -> dict[int, Text]:
+def load(home: Home, case: str, waves: Iterable[Sequence[Parcel]]) -> dict[int, Text]:
     """Serve one request: all of a batch's exact and exit-A blocks. Returns the reason for each job that failed."""
-    return loading.land(db, waves, _prepare)
+    return loading.land(home, case, waves, _prepare)
 
 
 def _prepare(db: CaseFile, template: Template, unpivoted: bool) -> None:

@@ -4,6 +4,7 @@ Workers use the cores while the main process starts Dagster, and a file that abo
 """
 
 import os
+import pickle
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from pathlib import Path
@@ -23,8 +24,13 @@ _WORKER_BYTES = 200_000
 
 class ReadSheet(NamedTuple):
     name: str
-    # None if probing failed; the batch tries again and reports why.
-    blocks: list[Block] | None
+    # The blocks, pickled: as objects they take eight times the memory.
+    probed: bytes | None = None
+
+    @property
+    def blocks(self) -> list[Block] | None:
+        """None if probing failed; the batch tries again and reports why."""
+        return pickle.loads(self.probed) if self.probed else None
 
 
 class ReadFile(NamedTuple):
@@ -58,9 +64,9 @@ def _read(store: FileStore, scratch: Path, path: Path, name: str, passwords: Seq
     found = []
     for grid in grids:
         try:
-            found.append(ReadSheet(grid.facts.name, probe(grid)))
+            found.append(ReadSheet(grid.facts.name, pickle.dumps(probe(grid))))
         except Exception:
-            found.append(ReadSheet(grid.facts.name, None))
+            found.append(ReadSheet(grid.facts.name))
     return ReadFile(name, sha256, tuple(found))
 
 

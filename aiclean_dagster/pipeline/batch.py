@@ -9,14 +9,14 @@ from typing import Self
 from sqlalchemy.exc import SQLAlchemyError
 
 from aiclean_dagster.domain.base import Text, say
-from aiclean_dagster.domain.block import Block
 from aiclean_dagster.domain.job import Job, Sheet
 from aiclean_dagster.domain.status import IN_FLIGHT, BatchStage, JobStatus
+from aiclean_dagster.library.reading import ReadSheet
 from aiclean_dagster.pipeline import knowledge, landing, opening, settling, sources
 from aiclean_dagster.pipeline.errors import reason_for
 from aiclean_dagster.pipeline.judge import Judge
 from aiclean_dagster.pipeline.shelf import Shelf
-from aiclean_dagster.pipeline.work import Work
+from aiclean_dagster.pipeline.work import Work, waves
 from aiclean_dagster.probe import probe
 from aiclean_dagster.store import batches, jobs, sheets
 from aiclean_dagster.store.casefile import open_case
@@ -35,13 +35,16 @@ def open_batch(home: Home, case: str, sheet_ids: Sequence[int]) -> int:
 
 
 class Batch:
-    """Enter it, which takes hold of the case, and call `through` with the steps. One bad sheet costs only itself."""
+    """Enter it, which takes hold of the case, and call `through` with the steps. One bad sheet costs only itself.
+
+    A job's evidence leaves memory once it is stored; later stages fetch what they need through its `Work`.
+    """
 
     def __init__(
         self,
         home: Home,
         batch_id: int,
-        probed: Mapping[int, list[Block]] | None = None,
+        probed: Mapping[int, ReadSheet] | None = None,
         on_step: Callable[[str], object] = lambda step: None,
         wait_seconds: float | None = None,
     ) -> None:
@@ -51,8 +54,8 @@ class Batch:
         self._probed, self._on_step, self._wait_seconds = probed or {}, on_step, wait_seconds
         self._done = 0
         self._stack = ExitStack()
-        # Blocks of one sheet follow each other, so one grid at a time is enough.
-        self._grid = lru_cache(maxsize=1)(partial(sources.grid_of, home))
+        # Blocks of one sheet follow each other, so one grid for each thread is enough.
+        self._grid = lru_cache(maxsize=2)(partial(sources.grid_of, home))
         with home.read() as db:
             self.case = batches.get(db, batch_id).case_id
 
@@ -129,17 +132,25 @@ class Batch:
             if ending:
                 return opening.end_sheet(sheet, standing, ver, *ending)
             regions = opening.regions(standing)
-            blocks = (not regions and self._probed.get(sheet.id)) or probe(self._grid(sheet), regions)
+            early = None if regions else self._probed.get(sheet.id)
+            blocks = (early and early.blocks) or probe(self._grid(sheet), regions)
         except Exception as error:
             return opening.end_sheet(sheet, standing, ver, JobStatus.FAIL, reason_for(error))
         taken, gone = opening.open_sheet(sheet, blocks, standing, ver)
         for job, block in taken:
             job.status = JobStatus.PROBING
-            self.works.append(Work(job, block, partial(self._grid, sheet)))
+            region, grid = block.region, partial(self._grid, sheet)
+            cells = (region.last_row - region.first_row + 1) * len(block.headers)
+            self.works.append(Work(job, self._judge.shelf.put(block), grid, cells=cells))
         return [job for job, _ in taken], gone
 
     def _structure(self) -> None:
-        self._judge.structure(self.works)
+        for wave in waves(self.works):
+            self._judge.structure(wave)
+            with self.home.write() as db:
+                jobs.save(db, [work.job for work in wave], "block", "layout")
+            for work in wave:
+                work.job.block = work.job.layout = None
         self._grid.cache_clear()
 
     def _match(self) -> None:
@@ -151,14 +162,17 @@ class Batch:
         self._judge.rule(self.works)
 
     def _verify(self) -> None:
-        self._judge.verify(self.works)
-        for work in self.works:
-            job = work.job
-            if job.status in IN_FLIGHT:
-                job.status = JobStatus.DISPATCHED_A if job.exit and job.exit.to_library else JobStatus.LOADING
-                job.reason = work.skip
-        with self.home.write() as db:
-            jobs.save(db, [work.job for work in self.works])
+        for wave in waves(self.works):
+            self._judge.verify(wave)
+            for work in wave:
+                job = work.job
+                if job.status in IN_FLIGHT:
+                    job.status = JobStatus.DISPATCHED_A if job.exit and job.exit.to_library else JobStatus.LOADING
+                    job.reason = work.skip
+            with self.home.write() as db:
+                jobs.save(db, [work.job for work in wave], *jobs.SUMMARY, "match", "verdict")
+            for work in wave:
+                work.job.verdict, work.job.reports = None, ()
 
     def _bound_for(self, status: JobStatus) -> list[Work]:
         return [work for work in self.works if work.job.status == status]

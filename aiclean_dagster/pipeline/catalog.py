@@ -136,5 +136,5 @@ def _fits(job: Job, version: Learned) -> bool:
     fields = {field.name: field for field in version.template.fields}
     return all(binding.field in fields for binding in job.verdict.rule.bindings) and all(
         name not in version.open_fields and widened(fields[name], needed) == fields[name]
-        for name, needed in needed_fields(job).items()
+        for name, needed in needed_fields(job.verdict).items()
     )

@@ -69,7 +69,7 @@ class Consultant:
         match, decision = work.job.match, work.decision
         if not work.open or not match or not match.learned or decision.template or decision.bindings is not None:
             return False
-        waits = work.block.question or match.learned.status == TemplateStatus.OFFLINE
+        waits = work.block().question or match.learned.status == TemplateStatus.OFFLINE
         return not waits and match.fingerprint not in self._knowledge.rules
 
     def _remembered(self, layouts: dict[str, list[Work]]) -> dict[str, Advice]:
@@ -143,7 +143,7 @@ def _fullest(works: Sequence[Work]) -> Work:
 
 def _outline(work: Work) -> str:
     """Stands for the layout of a block with no header: what each of its columns holds."""
-    return repr([list(keyed(work.table())), [header.content.value for header in work.block.headers]])
+    return repr([list(keyed(work.table())), [header.content.value for header in work.block().headers]])
 
 
 def _note_no_index(work: Work, error: ModelError) -> None:

@@ -95,7 +95,7 @@ def _starter(case: Case, path: Path) -> Callable[[], Work]:
         csv.writer(file).writerows(case.rows)
     [grid] = sheets.read(path, path.name)
     block = max(probe(grid), key=lambda one: one.region.last_row - one.region.first_row)
-    return lambda: Work(Job(case_id="eval", file_id=0, file_name=case.name), block, lambda: grid)
+    return lambda: Work(Job(case_id="eval", file_id=0, file_name=case.name), lambda: block, lambda: grid)
 
 
 def _result(case: Case, without: Work, work: Work) -> Result:

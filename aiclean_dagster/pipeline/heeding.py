@@ -183,7 +183,7 @@ def _row_question(work: Work, proposal: Proposal) -> Question | None:
     """Rows are never left out on a model's word, and it is heard only about rows that do differ from the rest."""
     if work.decision.region or (proposal.header_at is None and not proposal.not_data):
         return None
-    table, region, at = work.table(), work.block.region, proposal.header_at
+    table, region, at = work.table(), work.block().region, proposal.header_at
     odd, row_nos = odd_places(table), table.rows["row_no"]
     if at is not None and at >= 0 and set(range(at + 1)) <= set(odd):
         row = row_nos[at].as_py()

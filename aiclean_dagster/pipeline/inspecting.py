@@ -23,8 +23,9 @@ from aiclean_dagster.store.home import Home
 
 def inspect(home: Home, case: str, files: Sequence[ReadFile], staged_in: Path) -> list[Job]:
     """The jobs that a run would end with. The files were read into `staged_in`, a folder outside the home."""
-    found, works = unjudged(case, files, FileStore(staged_in))
-    Judge.of(home, knowledge.recall(home, read_only=True), Shelf(staged_in), read_only=True).judge(works)
+    judge = Judge.of(home, knowledge.recall(home, read_only=True), Shelf(staged_in), read_only=True)
+    found, works = unjudged(case, files, FileStore(staged_in), judge.shelf)
+    judge.judge(works)
     for work in works:
         if work.open:
             work.job.status, work.job.reason = JobStatus.SKIP if work.skip else JobStatus.SUCCESS, work.skip
@@ -35,8 +36,8 @@ def prompts(home: Home, files: Sequence[ReadFile], staged_in: Path) -> list[dict
     """The messages with which a run would open its questions to a model, one set for each new layout."""
     from aiclean_dagster.pipeline.consulting import Consultant
 
-    _, works = unjudged("default", files, FileStore(staged_in))
     judge = Judge(knowledge.recall(home, read_only=True), Shelf(staged_in))
+    _, works = unjudged("default", files, FileStore(staged_in), judge.shelf)
     judge.structure(works)
     judge.match(works)
     return [
@@ -45,7 +46,7 @@ def prompts(home: Home, files: Sequence[ReadFile], staged_in: Path) -> list[dict
     ]
 
 
-def unjudged(case: str, files: Sequence[ReadFile], store: FileStore) -> tuple[list[Job], list[Work]]:
+def unjudged(case: str, files: Sequence[ReadFile], store: FileStore, shelf: Shelf) -> tuple[list[Job], list[Work]]:
     """A job for every block and for every file that has none, and the work to be done on the blocks."""
     found: list[Job] = []
     works: list[Work] = []
@@ -61,7 +62,7 @@ def unjudged(case: str, files: Sequence[ReadFile], store: FileStore) -> tuple[li
             grid = partial(_staged, store, file.sha256 or "", sheet_no)
             job = partial(Job, case_id=case, file_id=0, file_name=file.name, sheet_name=sheet.name)
             try:
-                new = [Work(job(block_no=block.block_no), block, grid) for block in sheet.blocks or probe(grid())]
+                new = [Work(job(block_no=one.block_no), shelf.put(one), grid) for one in sheet.blocks or probe(grid())]
             except Exception as error:
                 found.append(job(status=JobStatus.FAIL, reason=reason_for(error)))
                 continue

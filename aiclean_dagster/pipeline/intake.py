@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from aiclean_dagster.domain.base import Refusal, Text, say
-from aiclean_dagster.domain.block import Block
 from aiclean_dagster.domain.cases import case_name
 from aiclean_dagster.domain.job import Job, Sheet
 from aiclean_dagster.domain.status import IN_FLIGHT, JobStatus
 from aiclean_dagster.library import intake, templates
-from aiclean_dagster.library.reading import ReadFile
+from aiclean_dagster.library.reading import ReadFile, ReadSheet
 from aiclean_dagster.match import Matcher
 from aiclean_dagster.pipeline import opening
 from aiclean_dagster.store import batches, jobs, sheets
@@ -25,7 +24,7 @@ class Intake:
     batch_id: int | None = None
     # The sheets that have work to do, and what the probe found on the new ones.
     sheet_ids: list[int] = field(default_factory=list)
-    probed: dict[int, list[Block]] = field(default_factory=dict)
+    probed: dict[int, ReadSheet] = field(default_factory=dict)
     # The pending jobs of those sheets, and a finished one for each file that failed or was skipped.
     jobs: list[Job] = field(default_factory=list)
 
@@ -102,10 +101,9 @@ def _add_new(
     ]
     pending = []
     for sheet_id, (file_id, file, sheet_no) in zip(intake.add_sheets(db, case, new, matcher), new, strict=True):
-        name, blocks = file.sheets[sheet_no]
+        sheet = taken.probed[sheet_id] = file.sheets[sheet_no]
+        name, blocks = sheet.name, sheet.blocks
         taken.sheet_ids.append(sheet_id)
-        if blocks:
-            taken.probed[sheet_id] = blocks
         pending += [
             Job(case_id=case, file_id=file_id, file_name=file.name, sheet_id=sheet_id, sheet_name=name, block_no=n)
             for n in ([block.block_no for block in blocks] if blocks else [0])

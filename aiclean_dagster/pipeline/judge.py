@@ -7,6 +7,8 @@ from typing import Self
 from aiclean_dagster.domain.base import say
 from aiclean_dagster.domain.binding import Match
 from aiclean_dagster.domain.decision import OWN_TABLE, Decision, Option, Question
+from aiclean_dagster.domain.job import Job
+from aiclean_dagster.domain.layout import FlatTable, Layout
 from aiclean_dagster.domain.rule import Verified
 from aiclean_dagster.domain.status import Exit, JobStatus, MatchedBy, TemplateStatus, Tier
 from aiclean_dagster.domain.template import LearnedTemplate, Template
@@ -19,7 +21,7 @@ from aiclean_dagster.structure import straighten
 from aiclean_dagster.verify import Task, verify
 
 _NO_ROWS = say("The table has a header and no rows.", "表格只有表头，没有数据行。")
-_VERIFIED_CELLS = 1_000_000
+_WAVE_CELLS = 1_000_000
 
 
 class Judge:
@@ -46,14 +48,18 @@ class Judge:
             stage(works)
 
     def structure(self, works: Sequence[Work]) -> None:
-        for work in works:
+        _in_waves(self._straighten, works)
+
+    def _straighten(self, wave: Sequence[Work]) -> None:
+        for work in wave:
             with guarded(work):
-                table = straighten(work.grid(), work.block)
+                block = work.block()
+                table = straighten(work.grid(), block)
                 work.table = self.shelf.put(table)
                 work.cells = len(table.rows) * table.rows.num_columns
-                work.skip = work.block.skip or (None if len(table.rows) else _NO_ROWS)
+                work.is_table, work.skip = not block.skip, block.skip or (None if len(table.rows) else _NO_ROWS)
                 job = work.job
-                job.block, job.layout, job.findings = work.block, table.layout, work.block.findings
+                job.block, job.layout, job.findings = block, table.layout, block.findings
                 job.rows_read, job.rows_set_aside = table.rows_read, len(table.set_aside)
 
     def match(self, works: Sequence[Work]) -> None:
@@ -80,19 +86,17 @@ class Judge:
                 work.hints = self.knowledge.rules[match.fingerprint].hints
 
     def verify(self, works: Sequence[Work]) -> None:
-        """Arrow and NumPy release the interpreter's lock, so two waves are verified at a time."""
-        ahead = list(waves(_tables(works), _VERIFIED_CELLS))
-        with ThreadPoolExecutor(2) as pool:
-            for wave, results in zip(ahead, pool.map(self._verify_together, ahead), strict=True):
-                for work, verified in zip(wave, results, strict=False):
-                    with guarded(work):
-                        self._conclude(work, verified)
+        _in_waves(self._verify_together, _tables(works))
 
-    def _verify_together(self, wave: Sequence[Work]) -> list[Verified]:
+    def _verify_together(self, wave: Sequence[Work]) -> None:
         """A fault in one block becomes that block's question; only one of the machine fails them all."""
+        results = []
         with guarded(*wave):
-            return verify([self.task(work) for work in wave])
-        return []
+            tasks = [self.task(work) for work in wave]
+            results = list(zip(wave, tasks, verify(tasks), strict=True))
+        for work, task, verified in results:
+            with guarded(work):
+                self._conclude(work, task.table, verified)
 
     def task(self, work: Work) -> Task:
         match, target = _match(work), work.target
@@ -116,17 +120,17 @@ class Judge:
         settled = {field.name for field in stored.template.fields} - stored.open_fields if stored else set()
         return frozenset(field.name for field in target.fields) - settled
 
-    def _conclude(self, work: Work, verified: Verified) -> None:
+    def _conclude(self, work: Work, table: FlatTable, verified: Verified) -> None:
         job, verdict = work.job, verified.verdict
         work.verified = self.shelf.put(verified)
         job.verdict, job.reports, job.source = verdict, verdict.columns, verdict.rule.source
         job.findings += verdict.findings
-        job.question = work.block.question or (None if work.skip else self._doubt(work) or verdict.question)
+        job.question = table.block.question or (None if work.skip else self._doubt(work) or verdict.question)
         if job.question:
             job.status, job.reason, job.rows_set_aside = JobStatus.NEED_REVIEW, job.question.text, 0
         elif not work.skip:
             assert work.target
-            job.exit, job.table_name = _exit(work), work.target.name or None
+            job.exit, job.table_name = _exit(job, table.layout), work.target.name or None
             job.rows_loaded, job.rows_rejected = len(verified.rows), len(verified.rejected)
 
     def _doubt(self, work: Work) -> Question | None:
@@ -158,8 +162,14 @@ class Judge:
         return Question(code=code, text=say(en, zh), options=(*options, own))
 
 
+def _in_waves(stage: Callable[[Sequence[Work]], None], works: Sequence[Work]) -> None:
+    """Arrow and NumPy release the interpreter's lock, so two waves go through a stage at a time."""
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(stage, waves(works, _WAVE_CELLS)))
+
+
 def _tables(works: Sequence[Work]) -> list[Work]:
-    return [work for work in works if work.open and not work.block.skip]
+    return [work for work in works if work.open and work.is_table]
 
 
 def _match(work: Work) -> Match:
@@ -167,8 +177,7 @@ def _match(work: Work) -> Match:
     return work.job.match
 
 
-def _exit(work: Work) -> Exit:
-    job = work.job
+def _exit(job: Job, layout: Layout) -> Exit:
     if job.tier == Tier.STRONG:
-        return Exit.A2 if job.layout and job.layout.reshaped else Exit.A
+        return Exit.A2 if layout.reshaped else Exit.A
     return Exit.A3 if job.tier == Tier.WEAK else Exit.B

@@ -11,20 +11,20 @@ from aiclean_dagster.pipeline import learning, settling
 from aiclean_dagster.pipeline.errors import reason_for
 from aiclean_dagster.pipeline.work import Work, waves
 from aiclean_dagster.store import jobs, loading
-from aiclean_dagster.store.casefile import CaseFile, open_case
+from aiclean_dagster.store.casefile import open_case
 from aiclean_dagster.store.fields import widened
 from aiclean_dagster.store.home import Home
 from aiclean_dagster.store.loading import Parcel
 
-_Loader = Callable[[CaseFile, Iterable[Sequence[Parcel]]], dict[int, Text]]
+_Loader = Callable[[Home, str, Iterable[Sequence[Parcel]]], dict[int, Text]]
 # DuckDB writes whole row groups straight to the file, on all cores, but logs a small transaction first.
-_LOADED_CELLS = 10_000_000
+_LOADED_CELLS = 7_000_000
 
 
 def to_library(home: Home, case: str, works: Sequence[Work]) -> None:
     for work in works:
         assert work.target
-        needed = learning.needed_fields(work.job)
+        needed = learning.needed_fields(work.verified().verdict)
         wide = tuple(widened(field, needed.get(field.name, field)) for field in work.target.fields)
         work.target = work.target.model_copy(update={"fields": wide})
     _land(home, case, works, loader.load)
@@ -45,8 +45,8 @@ def _land(home: Home, case: str, works: Sequence[Work], load: _Loader) -> None:
         jobs.save(db, [work.job for work in works], "status", "reason", "table_name", "rule_id", "rule_ver")
     ready = [work for work in works if work.open]
     try:
+        failures = load(home, case, ([_parcel(work) for work in wave] for wave in waves(ready, _LOADED_CELLS)))
         with open_case(home, case, write=True) as case_db:
-            failures = load(case_db, ([_parcel(work) for work in wave] for wave in waves(ready, _LOADED_CELLS)))
             settling.catch_up(home, case, case_db)
             settling.govern(home, case_db, library=False)
     except (duckdb.Error, OSError, Refusal) as error:
@@ -58,9 +58,11 @@ def _land(home: Home, case: str, works: Sequence[Work], load: _Loader) -> None:
 def _parcel(work: Work) -> Parcel:
     table = work.table()
     if work.skip:
-        return Parcel(work.job, None, table.rows.slice(0, 0), table.set_aside.slice(0, 0), table.set_aside)
+        return Parcel(
+            work.job, table.block.title, None, table.rows.slice(0, 0), table.set_aside.slice(0, 0), table.set_aside
+        )
     verified = work.verified()
-    return Parcel(work.job, work.target, verified.rows, verified.rejected, table.set_aside)
+    return Parcel(work.job, table.block.title, work.target, verified.rows, verified.rejected, table.set_aside)
 
 
 def _record(home: Home, works: Sequence[Work], failures: dict[int, Text]) -> None:
@@ -72,4 +74,4 @@ def _record(home: Home, works: Sequence[Work], failures: dict[int, Text]) -> Non
             if job.id in failures and job.status not in (JobStatus.SUCCESS, JobStatus.SKIP):
                 job.fail(failures[job.id])
                 failed.append(job)
-        jobs.save(db, failed)
+        jobs.save(db, failed, *jobs.OUTCOME)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.domain.binding import LearnedAlias
-from aiclean_dagster.domain.job import Job
+from aiclean_dagster.domain.rule import Verdict
 from aiclean_dagster.domain.status import MatchedBy
 from aiclean_dagster.domain.template import Field, LearnedTemplate
 from aiclean_dagster.match import remember
@@ -17,9 +17,8 @@ from aiclean_dagster.store.fields import widened
 from aiclean_dagster.store.learned import Learned
 
 
-def needed_fields(job: Job) -> dict[str, Field]:
+def needed_fields(verdict: Verdict | None) -> dict[str, Field]:
     """The fields that the block has values for, typed as those values need."""
-    verdict = job.verdict
     assert verdict
     filled = {report.field for report in verdict.columns if report.filled}
     return {field.name: field for field in verdict.rule.fields if field.name in filled}
@@ -47,8 +46,8 @@ def _fit(db: sa.Connection, stored: Learned | None, group: Sequence[Work]) -> Le
             _take(work, fields, open_fields)
     if stored and (tuple(fields.values()), open_fields) == (stored.template.fields, stored.open_fields):
         return stored.template
-    draft, layout = group[0].target, group[0].job.layout
-    assert isinstance(draft, LearnedTemplate) and layout
+    draft, layout = group[0].target, group[0].table().layout
+    assert isinstance(draft, LearnedTemplate)
     template_id = (stored and stored.template.id) or learned.add(db, draft, [step.op for step in layout.operations])
     learned.set_version(db, template_id, stored.template.ver + 1 if stored else 1, list(fields.values()), open_fields)
     return learned.get(db, learned.table_name(template_id)).template
@@ -57,7 +56,7 @@ def _fit(db: sa.Connection, stored: Learned | None, group: Sequence[Work]) -> Le
 def _take(work: Work, fields: dict[str, Field], open_fields: set[str]) -> None:
     """Add the block's fields to a template's, and widen those that it shares."""
     assert work.target
-    needed = needed_fields(work.job)
+    needed = needed_fields(work.verified().verdict)
     if any(fields.get(field.name, field).label != field.label for field in work.target.fields):
         raise Refusal(
             "Another run changed this sheet's learned table in the meantime. Run the file again.",
@@ -99,10 +98,9 @@ def _rule_of(work: Work) -> rules.StoredRule:
 def _aliases(work: Work) -> tuple[LearnedAlias, ...]:
     """The headers that fed a library template, as names for its fields in other layouts."""
     job = work.job
-    assert job.layout and job.verdict
-    labels = {column.name: column.label for column in job.layout.columns}
+    labels = {column.name: column.label for column in work.table().layout.columns}
     return tuple(
         LearnedAlias(template=job.template, field=binding.field, role=binding.role, label=labels[binding.column])
-        for binding in job.verdict.rule.bindings
+        for binding in work.verified().verdict.rule.bindings
         if job.template and labels.get(binding.column) and not binding.rank
     )

@@ -110,7 +110,7 @@ class Trial:
             block_no=self.job.block_no,
             decision=decision,
         )
-        work = Work(job, block, lambda: grid)
+        work = Work(job, lambda: block, lambda: grid)
         with self._home.files.scratch() as scratch:
             self._judge(decision, Shelf(scratch)).judge([work])
         if work.open:

@@ -63,7 +63,7 @@ def _follow(db: sa.Connection, case_db: CaseFile, behind: Sequence[Receipt]) -> 
         if job.status == JobStatus.SUCCESS:
             job.reason = None
     _note_overlaps(db, case_db, [job for job in found if job.status == JobStatus.SUCCESS and job.template])
-    jobs.save(db, found, "status", "reason", "findings", "table_name", "rows_loaded", "rows_rejected", "rows_set_aside")
+    jobs.save(db, found, *jobs.OUTCOME, "findings")
     # A job that loaded no rows may have no receipt to be withdrawn.
     jobs.move(db, [old for job in found if job.status not in _GONE for old in job.replaces], JobStatus.SUPERSEDED)
     update_states(db, list({job.sheet_id for job in found if job.sheet_id}))

@@ -1,38 +1,57 @@
-"""Where a batch keeps its Arrow tables between stages, so that its memory does not grow with its files."""
+"""Where a batch keeps what it knows of each block between stages, so that its memory does not grow with its files."""
 
+import pickle
+from collections import Counter
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from aiclean_dagster.domain.layout import FlatTable
-from aiclean_dagster.domain.rule import Verified
 from aiclean_dagster.store.files import read_arrow, write_arrow
 
-_Held = TypeVar("_Held", FlatTable, Verified)
-_MEMORY_BYTES = 256 * 2**20
-# A small table also holds on to the mapped file that it was cut from.
-_LEAST_BYTES = 32 * 2**10
+_T = TypeVar("_T")
+_MEMORY_BYTES = 16 * 2**20
+# About what a value takes beside its tables: the objects that describe a block, and the pages of its mapped grid.
+_LEAST_BYTES = 64 * 2**10
+# A table of more rows gets a file of its own, which is mapped into memory rather than copied.
+_COPIED_ROWS = 1000
 
 
 class Shelf:
-    """Tables stay in memory up to a budget, and go to disk after that."""
+    """The first values of each type stay in memory, until they fill a budget. The rest go to disk."""
 
     def __init__(self, folder: Path, budget_bytes: int = _MEMORY_BYTES) -> None:
-        self._paths = (folder / f"{n}.arrow" for n in count())
-        self._room = budget_bytes
+        self._folder, self._budget = folder, budget_bytes
+        self._numbers = count()
+        self._held: Counter[type] = Counter()
 
-    def put(self, value: _Held) -> Callable[[], _Held]:
+    def put(self, value: _T) -> Callable[[], _T]:
         """Keep the value, and return the way to get it back."""
-        tables = {name: part for name, part in value._asdict().items() if isinstance(part, pa.Table)}
-        size = max(_LEAST_BYTES, sum(table.nbytes for table in tables.values()))
-        if size <= self._room:
-            self._room -= size
+        if self._held[type(value)] < self._budget:
+            tables = [part for part in value if isinstance(part, pa.Table)] if isinstance(value, tuple) else []
+            self._held[type(value)] += _LEAST_BYTES + sum(table.nbytes for table in tables)
             return lambda: value
-        paths = {name: next(self._paths) for name in tables}
-        for name, table in tables.items():
-            write_arrow(paths[name], table)
-        husk = value._replace(**dict.fromkeys(tables))  # type: ignore[arg-type]
-        return lambda: husk._replace(**{name: read_arrow(path) for name, path in paths.items()})
+        number = next(self._numbers)
+        with self._path(number).open("wb") as file:
+            pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
+            pickler.dispatch_table = {pa.Table: self._reduce}
+            pickler.dump(value)
+        return lambda: pickle.loads(self._path(number).read_bytes())
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"shelved-{number}"
+
+    def _reduce(self, table: pa.Table) -> tuple[Any, ...]:
+        """Left to itself, Arrow would pickle the whole of what a table was sliced from."""
+        if len(table) > _COPIED_ROWS:
+            write_arrow(path := self._path(next(self._numbers)), table)
+            return read_arrow, (path,)
+        with pa.ipc.new_stream(stream := pa.BufferOutputStream(), table.schema) as writer:
+            writer.write_table(table)
+        return _unpacked, (stream.getvalue().to_pybytes(),)
+
+
+def _unpacked(stream: bytes) -> pa.Table:
+    return pa.ipc.open_stream(stream).read_all()

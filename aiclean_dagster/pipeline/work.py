@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import inf
 
 from aiclean_dagster.domain.advice import Advice
 from aiclean_dagster.domain.base import Text
@@ -17,7 +18,7 @@ from aiclean_dagster.domain.status import IN_FLIGHT
 from aiclean_dagster.domain.template import Template
 from aiclean_dagster.pipeline.errors import reason_for
 
-_WAVE_BLOCKS = 1000
+_WAVE_BLOCKS = 250
 
 
 def _not_yet() -> None:
@@ -29,7 +30,7 @@ class Work:
     """The job's record, and ways to fetch its bulky parts as the stages make them."""
 
     job: Job
-    block: Block
+    block: Callable[[], Block]
     grid: Callable[[], Grid]
     table: Callable[[], FlatTable] = _not_yet  # type: ignore[assignment]
     verified: Callable[[], Verified] = _not_yet  # type: ignore[assignment]
@@ -38,7 +39,10 @@ class Work:
     # What a model said of its layout, and what a person must be asked because of that.
     advice: Advice | None = None
     question: Question | None = None
+    # Its size: an estimate until it is straightened.
     cells: int = 0
+    # False for a block that is only titles or notes.
+    is_table: bool = True
     # Why it has no rows to load, if it has none.
     skip: Text | None = None
 
@@ -65,7 +69,7 @@ def guarded(*works: Work) -> Iterator[None]:
             work.job.seconds += (time.perf_counter() - start) / len(works)
 
 
-def waves(works: Iterable[Work], most_cells: int) -> Iterator[Sequence[Work]]:
+def waves(works: Iterable[Work], most_cells: float = inf) -> Iterator[Sequence[Work]]:
     """Many small blocks at a time, or one large one."""
     wave: list[Work] = []
     cells = 0

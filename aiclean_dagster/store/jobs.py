@@ -13,6 +13,8 @@ from aiclean_dagster.store.schema import file_info, job
 
 _EVIDENCE = ("block", "layout", "match", "verdict")
 _WRITTEN = tuple(column.name for column in job.c if column.name not in ("id", "create_time"))
+SUMMARY = tuple(name for name in _WRITTEN if name not in _EVIDENCE)
+OUTCOME = ("status", "reason", "table_name", "rows_loaded", "rows_rejected", "rows_set_aside")
 _file, _sheet = file_info.alias("file"), file_info.alias("sheet")
 _NAMED = job.join(_file, _file.c.id == job.c.file_id).outerjoin(_sheet, _sheet.c.id == job.c.sheet_id)
 _FILE_NAME = sa.func.coalesce(_file.c.file_name, _file.c.file_path, "").label("file_name")
@@ -83,8 +85,8 @@ def add(db: sa.Connection, jobs: Sequence[Job]) -> None:
 
 
 def save(db: sa.Connection, jobs: Sequence[Job], *columns: str) -> None:
-    """Write the named columns of the jobs, or all of them."""
-    rows = [{"job_id": one.id} | {name: getattr(one, name) for name in columns or _WRITTEN} for one in jobs]
+    """Write the named columns of the jobs."""
+    rows = [{"job_id": one.id} | {name: getattr(one, name) for name in columns} for one in jobs]
     if rows:
         db.execute(job.update().where(job.c.id == sa.bindparam("job_id")), rows)
 

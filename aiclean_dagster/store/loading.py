@@ -14,7 +14,8 @@ from aiclean_dagster.domain.sql import literal, quote
 from aiclean_dagster.domain.status import JobStatus
 from aiclean_dagster.domain.template import Template
 from aiclean_dagster.store import receipts
-from aiclean_dagster.store.casefile import CaseFile, ensure_table, transaction
+from aiclean_dagster.store.casefile import CaseFile, ensure_table, open_case, transaction
+from aiclean_dagster.store.home import Home
 from aiclean_dagster.store.schema import now
 
 # Makes a table ready for a template's rows, unpivoted or not.
@@ -30,17 +31,22 @@ class Parcel(NamedTuple):
     """One job's rows. `target` has fields wide enough for them, and is None if the job only sets rows aside."""
 
     job: Job
+    title: str | None
     target: Template | None
     rows: pa.Table
     rejected: pa.Table
     set_aside: pa.Table
 
 
-def land(db: CaseFile, waves: Iterable[Sequence[Parcel]], prepare: _Prepare = ensure_table) -> dict[int, Text]:
-    """Land each wave in one transaction, and return why each job that could not land did not."""
+def land(home: Home, case: str, waves: Iterable[Sequence[Parcel]], prepare: _Prepare = ensure_table) -> dict[int, Text]:
+    """Land each wave in one transaction, and return why each job that could not land did not.
+
+    The file is opened for each wave: DuckDB keeps what it wrote in memory until it closes, and readers get a turn.
+    """
     failures: dict[int, Text] = {}
     for wave in waves:
-        failures |= _land_or_split(db, wave, prepare)
+        with open_case(home, case, write=True) as db:
+            failures |= _land_or_split(db, wave, prepare)
     return failures
 
 
@@ -89,8 +95,7 @@ def _land(db: CaseFile, parcels: Sequence[Parcel], prepare: _Prepare) -> None:
 
 def _stamped(parcels: Sequence[Parcel], parts: Sequence[pa.Table]) -> pa.Table:
     """The parts end to end, each row with the columns that lead back to its job."""
-    jobs = [parcel.job for parcel in parcels]
-    values = [(j.id, j.file_id, j.sheet_id, j.rule_ver, j.block_no, j.block and j.block.title) for j in jobs]
+    values = [(job.id, job.file_id, job.sheet_id, job.rule_ver, job.block_no, title) for job, title, *_ in parcels]
     owner = pa.array(np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts]))
     rows = pa.concat_tables([part for part in parts if len(part)] or parts[:1])
     for field, column in zip(_JOB_COLUMNS, zip(*values, strict=True), strict=True):

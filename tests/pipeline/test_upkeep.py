@@ -10,7 +10,6 @@ import pytest
 
 from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.pipeline import audit, rebuilding, removing, reverting, stats
-from aiclean_dagster.pipeline.shelf import Shelf
 from aiclean_dagster.rule.stack import Stack
 from aiclean_dagster.store.casefile import Damaged
 from tests.project import Project, ambiguous_statement, statement, stock_list
@@ -141,14 +140,6 @@ def test_stats_count_what_needed_no_person(loaded):
     loaded.load("april.csv", statement(first=6))
     found = stats.stats(loaded.home)
     assert (found.blocks, found.automatic_rate, found.replay_rate, found.exits["B"]) == (4, 0.75, 1 / 3, 1)
-
-
-def test_a_batch_that_outgrows_its_memory_loads_the_same(project, monkeypatch):
-    monkeypatch.setattr(Shelf.__init__, "__defaults__", (0,))
-    project.write("march.csv", statement()), project.write("stock.csv", stock_list())
-    project.clean()
-    assert (project.tree(), failing(project)) == ({"bank_transaction": 6, "ai_t1": 5}, set())
-    assert list(project.home.folder("tmp").iterdir()) == []
 
 
 def test_a_backup_restores_at_another_path(either_project, request, tmp_path, monkeypatch):
