@@ -1,5 +1,6 @@
 """The commands that take files in, and the one that takes a job back."""
 
+import gc
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -38,6 +39,8 @@ def run(paths: Paths, case: Case = "default", password: Passwords = None, as_jso
             home = open_home()
             runs.warm_up(home)
             cleaning.warm_up(home)
+            # All that exists by now lives on, so the collector need not walk it.
+            gc.freeze()
             with display.Progress(len(started.items), quiet=as_json) as progress:
                 files = started.files(progress.file_read)
                 batch, jobs = cleaning.clean(home, case, files, runs.run_batch, progress.step)

@@ -34,7 +34,7 @@ def stored_files(home: Home, case: str) -> list[Text]:
 def receipts_match(home: Home, case: str) -> list[Text]:
     """Jobs and receipts tell the same story, and no job that a batch took is left unfinished."""
     with home.read() as db:
-        recorded = {job.id: job for job in jobs.find(db, case_id=case)}
+        recorded = {job.id: job for job in jobs.find(db, reports=False, case_id=case)}
     with open_case(home, case) as case_db:
         held = receipts.read(case_db)
     problems = []
@@ -57,7 +57,7 @@ def _data_tables(case_db: CaseFile) -> list[str]:
 def row_accounting(home: Home, case: str) -> list[Text]:
     """Every row belongs to a loaded job, and every source row of such a job is in its table or set aside."""
     with home.read() as db:
-        rows_read = {job.id: job.rows_read for job in jobs.find(db, case_id=case, status=list(_LANDED))}
+        rows_read = {job.id: job.rows_read for job in jobs.find(db, reports=False, case_id=case, status=list(_LANDED))}
     with open_case(home, case) as case_db:
         held = {job_id: one for job_id, one in receipts.read(case_db).items() if one.status in _LANDED}
         found = _count_rows(case_db)

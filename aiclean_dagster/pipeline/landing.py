@@ -18,7 +18,7 @@ from aiclean_dagster.store.loading import Parcel
 
 _Loader = Callable[[Home, str, Iterable[Sequence[Parcel]]], dict[int, Text]]
 # DuckDB writes whole row groups straight to the file, on all cores, but logs a small transaction first.
-_LOADED_CELLS = 7_000_000
+_LOADED_CELLS, _LOADED_BLOCKS = 7_000_000, 1000
 
 
 def to_library(home: Home, case: str, works: Sequence[Work]) -> None:
@@ -45,7 +45,8 @@ def _land(home: Home, case: str, works: Sequence[Work], load: _Loader) -> None:
         jobs.save(db, [work.job for work in works], "status", "reason", "table_name", "rule_id", "rule_ver")
     ready = [work for work in works if work.open]
     try:
-        failures = load(home, case, ([_parcel(work) for work in wave] for wave in waves(ready, _LOADED_CELLS)))
+        parcels = ([_parcel(work) for work in wave] for wave in waves(ready, _LOADED_CELLS, _LOADED_BLOCKS))
+        failures = load(home, case, parcels)
         with open_case(home, case, write=True) as case_db:
             settling.catch_up(home, case, case_db)
             settling.govern(home, case_db, library=False)

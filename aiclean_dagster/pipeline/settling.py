@@ -52,7 +52,7 @@ def _strangers(case: str, job_id: int) -> Refusal:
 
 
 def _find(db: sa.Connection, job_ids: Sequence[int]) -> list[Job]:
-    return [job for chunk in chunks(job_ids) for job in jobs.find(db, id=list(chunk))]
+    return [job for chunk in chunks(job_ids) for job in jobs.find(db, reports=False, id=list(chunk))]
 
 
 def _follow(db: sa.Connection, case_db: CaseFile, behind: Sequence[Receipt]) -> None:
@@ -87,7 +87,7 @@ def _owe_again(db: sa.Connection, job_ids: Sequence[int]) -> None:
 def update_states(db: sa.Connection, sheet_ids: Sequence[int]) -> None:
     """A sheet is complete once every block is loaded or skipped."""
     by_state = defaultdict(list)
-    for sheet_id, standing in jobs.of_sheets(db, sheet_ids).items():
+    for sheet_id, standing in jobs.of_sheets(db, sheet_ids, reports=False).items():
         latest = jobs.latest(standing).values()
         if not latest or any(job.status in IN_FLIGHT for job in latest):
             continue

@@ -12,7 +12,7 @@ import pyarrow as pa
 from aiclean_dagster.store.files import read_arrow, write_arrow
 
 _T = TypeVar("_T")
-_MEMORY_BYTES = 16 * 2**20
+_MEMORY_BYTES = 32 * 2**20
 # About what a value takes beside its tables: the objects that describe a block, and the pages of its mapped grid.
 _LEAST_BYTES = 64 * 2**10
 # A table of more rows gets a file of its own, which is mapped into memory rather than copied.

@@ -69,12 +69,12 @@ def guarded(*works: Work) -> Iterator[None]:
             work.job.seconds += (time.perf_counter() - start) / len(works)
 
 
-def waves(works: Iterable[Work], most_cells: float = inf) -> Iterator[Sequence[Work]]:
+def waves(works: Iterable[Work], most_cells: float = inf, most_blocks: int | None = None) -> Iterator[Sequence[Work]]:
     """Many small blocks at a time, or one large one."""
     wave: list[Work] = []
     cells = 0
     for work in works:
-        if wave and (cells + work.cells > most_cells or len(wave) == _WAVE_BLOCKS):
+        if wave and (cells + work.cells > most_cells or len(wave) == (most_blocks or _WAVE_BLOCKS)):
             yield wave
             wave, cells = [], 0
         wave.append(work)

@@ -26,7 +26,7 @@ def sha256_of(path: Path) -> str:
 def write_arrow(path: Path, table: "pa.Table") -> None:
     import pyarrow as pa
 
-    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+    with pa.output_stream(path, None, 1 << 16) as file, pa.ipc.new_file(file, table.schema) as writer:
         writer.write_table(table)
 
 
@@ -35,7 +35,7 @@ def read_arrow(path: Path) -> "pa.Table":
     import pyarrow as pa
 
     with pa.memory_map(str(path)) as file:
-        return pa.ipc.open_file(file).read_all()
+        return pa.ipc.open_file(file.read_buffer()).read_all()
 
 
 class FileStore:
@@ -79,12 +79,14 @@ class FileStore:
 
     def keep(self, path: Path, scratch: Path) -> str:
         """Store a copy of the file. The hash is of the copy, so a file that changes meanwhile cannot mislead."""
-        copy = scratch / f"source-{os.getpid()}"
+        copy, digest = scratch / f"source-{os.getpid()}", hashlib.sha256()
         with path.open("rb") as original, copy.open("wb") as file:
-            shutil.copyfileobj(original, file)
+            while piece := original.read(1 << 18):
+                digest.update(piece)
+                file.write(piece)
             file.flush()
             os.fsync(file.fileno())
-        sha256 = sha256_of(copy)
+        sha256 = digest.hexdigest()
         copy.replace(self.folder("files") / sha256)
         return sha256
 

@@ -32,13 +32,18 @@ def find(
     db: sa.Connection,
     *,
     evidence: Iterable[str] = (),
+    reports: bool = True,
     newest_first: bool = False,
     limit: int | None = None,
     offset: int = 0,
     **filters: Any,
 ) -> list[Job]:
-    """Jobs whose columns equal the filters (or are in them, for lists). `evidence` names the heavy parts to read."""
-    columns = [column for column in job.c if column.name not in _EVIDENCE or column.name in evidence]
+    """Jobs whose columns equal the filters (or are in them, for lists). `evidence` names the heavy parts to read.
+
+    Without `reports` it takes half the time.
+    """
+    unread = set(_EVIDENCE).difference(evidence).union(() if reports else ["reports"])
+    columns = [column for column in job.c if column.name not in unread]
     query = sa.select(*columns, _FILE_NAME, _sheet.c.sheet_name).select_from(_NAMED)
     query = query.where(*_conditions(filters)).order_by(job.c.id.desc() if newest_first else job.c.id)
     return [Job(**row) for row in db.execute(query.limit(limit).offset(offset or None)).mappings()]
@@ -62,12 +67,14 @@ def get(db: sa.Connection, job_id: int) -> Job:
     return found[0]
 
 
-def of_sheets(db: sa.Connection, sheet_ids: Sequence[int], evidence: Iterable[str] = ()) -> dict[int, list[Job]]:
+def of_sheets(
+    db: sa.Connection, sheet_ids: Sequence[int], evidence: Iterable[str] = (), *, reports: bool = True
+) -> dict[int, list[Job]]:
     """Each sheet's jobs that no later one has superseded, oldest first."""
     standing = [status for status in JobStatus if status != JobStatus.SUPERSEDED]
     found: dict[int, list[Job]] = {sheet_id: [] for sheet_id in sheet_ids}
     for chunk in chunks(sheet_ids):
-        for one in find(db, evidence=evidence, sheet_id=list(chunk), status=standing):
+        for one in find(db, evidence=evidence, reports=reports, sheet_id=list(chunk), status=standing):
             found[one.sheet_id or 0].append(one)
     return found
 
