@@ -1,6 +1,6 @@
 """Time `aiclean run` beside scripts written by hand, and on inputs of every shape.
 
-    uv run python benchmarks/run.py [targets] [start] [shapes] [scaling] [serve] [--repeat N] [--folder DIR]
+    uv run python -m benchmarks.run [targets] [start] [shapes] [scaling] [stores] [serve] [--repeat N] [--folder DIR]
 
 Every run has a new home and is checked for its number of rows. Inputs are made once and kept in the folder.
 """
@@ -8,6 +8,7 @@ Every run has a new home and is checked for its number of rows. Inputs are made 
 import argparse
 import compileall
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,10 +17,12 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
-import served
-from inputs import by_month, statement, stock, write_csv, write_xls, write_xlsx
-from measure import Cost, measure, median
+from benchmarks import served
+from benchmarks.inputs import by_month, statement, stock, write_csv, write_xls, write_xlsx
+from benchmarks.measure import Cost, measure, median
+from tests.servers import running_postgres
 
 AICLEAN = [sys.executable, "-m", "aiclean_dagster.cli"]
 Maker = Callable[[Path], object]
@@ -134,10 +137,25 @@ def scaling(bench: Bench) -> None:
         return bench.run(bench.statements(20, 40), 800, home / "home")
 
     compare("rows", 100_000, lambda rows: bench.run(bench.statements(1, rows), rows))
-    compare("files of 40 rows", 50, lambda files: bench.run(bench.statements(files, 40), files * 40))
+    compare("files of 40 rows", 500, lambda files: bench.run(bench.statements(files, 40), files * 40))
     compare("files of 25,000 rows", 20, lambda files: bench.run(bench.copies(files, 25_000), files * 25_000))
     compare("library templates", 40, partial(beside, with_library))
     compare("learned templates", 100, partial(beside, with_learned))
+
+
+def stores(bench: Bench) -> None:
+    """A first load, and Dagster's rerun of all its sheets, with the metadata in each database."""
+    rerun = [sys.executable, "-m", "dagster", "asset", "materialize", "-m", "aiclean_dagster.defs.definitions"]
+    with running_postgres(durable=True) as postgres:
+        for files, rows in ((1, 500_000), (500, 40)):
+            for name, url in (("SQLite", ""), ("PostgreSQL", postgres.new_database())):
+                with patch.dict(os.environ, AICLEAN_DATABASE_URL=url):
+                    first = bench.run_once(bench.statements(files, rows), files * rows)
+                    os.environ["DAGSTER_HOME"] = str(bench.home / "dagster")
+                    # Files are numbered first, and then their sheets.
+                    sheets = ["--select", "sheets", "--partition-range", f"{files + 1}...{2 * files}"]
+                    again = measure([*rerun, *sheets], bench.home)
+                print(f"{files} x {rows:,} rows on {name}: {first}; rerun {again}")
 
 
 def serve(bench: Bench) -> None:
@@ -171,7 +189,7 @@ def with_learned(size: int, folder: Path) -> None:
 
 
 def main() -> None:
-    suites = {suite.__name__: suite for suite in (targets, start, shapes, scaling, serve)}
+    suites = {suite.__name__: suite for suite in (targets, start, shapes, scaling, stores, serve)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suites", nargs="*", default=["targets", "start"], metavar="|".join(suites))
     parser.add_argument("--repeat", type=int, default=3, help="report the median of so many runs")

@@ -1,6 +1,5 @@
 """Timings through `aiclean serve`: the pages and endpoints on a large table, an upload, and the sensor."""
 
-import socket
 import statistics
 import subprocess
 import time
@@ -9,7 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
-from measure import environment_for
+
+from benchmarks.measure import environment_for
+from tests.servers import free_port
 
 _TABLE = "/govern/treeTablePage?id={node}"
 GETS = (
@@ -28,12 +29,6 @@ GETS = (
 )
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 def _seconds_until(done: Callable[[], object]) -> float:
     start = time.perf_counter()
     while time.perf_counter() - start < 300:
@@ -46,8 +41,8 @@ def _seconds_until(done: Callable[[], object]) -> float:
 
 @contextmanager
 def serving(aiclean: Sequence[str], home: Path) -> Iterator[httpx.Client]:
-    port = _free_port()
-    command = [*aiclean, "serve", "--port", str(port), "--dagster-port", str(_free_port())]
+    port = free_port()
+    command = [*aiclean, "serve", "--port", str(port), "--dagster-port", str(free_port())]
     with subprocess.Popen(command, env=environment_for(home), stdout=subprocess.DEVNULL) as server:
         try:
             with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, follow_redirects=True) as client:

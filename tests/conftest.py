@@ -1,12 +1,11 @@
 import compileall
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.servers import Postgres
+from tests.servers import running_postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -27,11 +26,8 @@ def _own_environment(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def postgres():
-    server = Postgres()
-    server.start()
-    yield server
-    server.stop()
-    shutil.rmtree(server.folder)
+    with running_postgres() as server:
+        yield server
 
 
 @pytest.fixture

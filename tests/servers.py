@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -39,7 +40,8 @@ def _postgres_bin():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable=False):
+        self.durable = durable
         self.bin = _postgres_bin()
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="aiclean-pg-"))
@@ -55,7 +57,7 @@ class Postgres:
         subprocess.run(command, check=True, user=self._user, cwd=self.folder, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off"
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={self.durable}"
         self._call("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
 
     def stop(self):
@@ -71,3 +73,14 @@ class Postgres:
         with engine.connect() as db:
             db.exec_driver_sql(f"CREATE DATABASE {name}")
         return f"postgresql://{server}/{name}"
+
+
+@contextmanager
+def running_postgres(durable=False):
+    server = Postgres(durable)
+    server.start()
+    try:
+        yield server
+    finally:
+        server.stop()
+        shutil.rmtree(server.folder)
