@@ -1,6 +1,7 @@
 """A workbook while it is being read. Every format's reader fills one in, and it makes the grids."""
 
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -37,7 +38,8 @@ class Book:
 
     def sheet(self, name: str = ONLY_SHEET, hidden: bool = False) -> "Sheet":
         limits.SHEETS.check(len(self._sheets) + 1)
-        self._sheets.append(Sheet(self, name, hidden))
+        # Weakly, since a cycle would hold every file's cells until the collector came by, and it counts no bytes.
+        self._sheets.append(Sheet(weakref.proxy(self), name, hidden))
         return self._sheets[-1]
 
     def spend(self, cells: int, text_bytes: int) -> None:

@@ -2,12 +2,15 @@
 
 import gc
 
+import pyarrow as pa
 import pytest
 
+from aiclean_dagster import sheets
 from aiclean_dagster.domain.block import Block
 from aiclean_dagster.domain.rule import Verdict
 from aiclean_dagster.library import ledger
 from aiclean_dagster.pipeline import audit, cleaning, judge, landing, queries, shelf, work
+from aiclean_dagster.probe import probe
 from tests.project import ambiguous_statement, statement, stock_list
 
 BUDGETS = (
@@ -82,3 +85,17 @@ def test_the_audit_sees_a_row_that_stands_in_for_another(project):
     project.sql("UPDATE bank_transaction SET row_no = 3 WHERE row_no = 67")
     [problem] = audit.row_accounting(project.home, "default")
     assert "from 72 source rows; it should have 70 rows loaded and 3 set aside, from 73" in problem.en
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_worker_lets_go_of_a_files_cells_without_the_collector(project, name):
+    path = project.write(name, statement(500))
+    gc.collect(), gc.disable()
+    try:
+        before = pa.total_allocated_bytes()
+        [grid] = sheets.read(path, name)
+        assert probe(grid) and pa.total_allocated_bytes() > before
+        del grid
+        assert pa.total_allocated_bytes() <= before
+    finally:
+        gc.enable()
