@@ -34,8 +34,8 @@ def probe(grid: Grid, regions: Mapping[int, Region] = {}) -> list[Block]:
 
 
 def _findings(grid: Grid, block: Block, blocks: list[Block]) -> tuple[Finding, ...]:
-    """The reader's findings about the block's rows, and those about the sheet or about a row that no block has."""
-    return tuple(
+    """The block's own, and the reader's about its rows, about the sheet or about a row that no block has."""
+    return block.findings + tuple(
         finding
         for finding in grid.facts.findings
         if finding.row_no is None

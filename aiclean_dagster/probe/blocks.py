@@ -10,7 +10,7 @@ from aiclean_dagster.domain.block import Block, Content, Header, RowRole, Signal
 from aiclean_dagster.domain.decision import Region
 from aiclean_dagster.domain.units import unit_in_caption
 from aiclean_dagster.domain.vocabulary import words
-from aiclean_dagster.probe import captions, doubts
+from aiclean_dagster.probe import captions, doubts, subtotals
 from aiclean_dagster.probe.area import Area, Line
 from aiclean_dagster.probe.body import SIGNALS, Body, Table, code, role_of
 from aiclean_dagster.probe.printed import printed_totals
@@ -43,6 +43,7 @@ def block_of(table: Table, block_no: int) -> Block:
         printed=tuple(printed),
         signals=_signals(owned.row_nos, codes),
         question=doubts.question_about(body, region),
+        findings=subtotals.parents_finding(body),
         reach=(table.box.first_col, table.box.last_col),
         dated=body.dated,
         second_line=_second_line(body, headers),
@@ -117,7 +118,7 @@ def _table_headers(body: Body) -> list[Header]:
 
 
 def _second_line(body: Body, headers: Sequence[Header]) -> tuple[Header, ...]:
-    if body.seconds is None or not body.dated:
+    if body.seconds is None:
         return ()
     labels = {col: (" ".join(text.split()),) for col, text in body.frame.head.lines[-1].cells.items()}
     return tuple(header.model_copy(update={"path": labels.get(header.col, ())}) for header in headers)

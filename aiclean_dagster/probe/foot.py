@@ -3,7 +3,7 @@
 import numpy as np
 
 from aiclean_dagster.domain.block import Content, RowRole
-from aiclean_dagster.probe import lines, sections
+from aiclean_dagster.probe import lines, sections, totals
 from aiclean_dagster.probe.area import Mask
 from aiclean_dagster.probe.body import Body
 from aiclean_dagster.probe.kinds import Kind
@@ -25,11 +25,31 @@ def cut_workings(body: Body) -> None:
     """Figures under a total or a gap at the table's foot are workings, such as tax due, if they lack a row's key."""
     data = body.having(RowRole.DATA)
     full = body.widths >= max(3, len(body.profile.usual))
+    if body.dated:
+        # Figures where the records have words, as in 预借金额 2000 应退 48, make no record however many they are.
+        full &= ~body.has_figure(body.profile.text_cols) | body.has_figure(body.measures[-1:])
     end = int(np.flatnonzero(data & (full | _keyed(body))).max(initial=-1)) + 1
     if end and 0 < len(body) - end <= _MOST_WORKINGS:
         partings = body.having(RowRole.TOTAL) | body.area.gaps[body.start : body.stop]
         workings = np.logical_or.accumulate(partings[end:]) & data[end:]
         body.settle((end + np.flatnonzero(workings)).tolist(), "below_table")
+
+
+def cut_afterthoughts(body: Body) -> None:
+    """Under a grand total that adds up, rows that are unlike all those above it are a discount, a target or notes."""
+    total = int(np.flatnonzero(body.settled_by("total_word")).max(initial=0))
+    rows = np.flatnonzero(body.having(RowRole.DATA))
+    above, below = rows[rows < total], rows[rows > total]
+    if not len(above) or not 0 < len(below) <= _MOST_WORKINGS:
+        return
+    kinds = body.kinds(body.profile.cols)
+    filled, figures = (kinds[:, above] > 0).all(axis=1), (kinds[:, above] >= Kind.NUMBER).all(axis=1)
+    alike = (kinds[filled][:, below] > 0).all(axis=0) & ~(kinds[figures][:, below] == Kind.TEXT).any(axis=0)
+    found = totals.word_in(body.line(total))
+    if body.dated:
+        alike |= body.has_date()[below]
+    if found and found[1].bare and found[1].kind == "total" and not alike.any() and body.sums.adds_up(total, above):
+        body.settle(below.tolist(), "below_table")
 
 
 def _keyed(body: Body) -> Mask:
@@ -38,7 +58,7 @@ def _keyed(body: Body) -> Mask:
         return body.has_date()
     usual = body.profile.usual
     if not usual or usual[0] in body.measures:
-        return np.ones(len(body), bool)
+        return body.has_cell(body.labels) | (not body.labels)
     numbered = usual[0] in body.cols_of(Content.CODE) and usual[0] not in body.labels
     return body.kinds(usual[:1])[0] >= (Kind.NUMBER if numbered else Kind.MARK)
 

@@ -14,7 +14,9 @@ _AT_EITHER_END = 8
 
 def printed_totals(body: Body) -> tuple[list[PrintedRow], list[Line]]:
     """The totals that stand under the table's columns, and those that are spelled out as captions are."""
-    rows = np.flatnonzero(body.having(RowRole.TOTAL) & ~body.settled_by("derived")).tolist()
+    rows = np.flatnonzero(
+        body.having(RowRole.TOTAL) & ~body.settled_by("derived") & ~body.settled_by("group_sum")
+    ).tolist()
     if len(rows) > _MOST_TOTALS:
         ends = (*rows[:_AT_EITHER_END], *rows[-_AT_EITHER_END:])
         rows = [row for row in ends if _kind(body, row) != "subtotal"]

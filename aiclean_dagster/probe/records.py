@@ -10,6 +10,7 @@ from aiclean_dagster.probe import lines, totals, wording
 from aiclean_dagster.probe.area import Line, Mask
 from aiclean_dagster.probe.body import Body
 from aiclean_dagster.probe.kinds import Kind
+from aiclean_dagster.probe.sums import CONVINCING
 
 _FOOT_ROWS = 12
 
@@ -61,7 +62,14 @@ def stray_signal(body: Body, row: int) -> str:
         return "wrapped"
     if len(line.cells) == 1 and line.words and not re.search(r"\d[.,]\d|\d{6}|\d[-/]\d+[-/]\d", line.text):
         return "section_label" if len(line.text) <= wording.LABEL_LENGTH else "remark"
-    return "irregular"
+    return "remark" if _names_its_figures(line) else "irregular"
+
+
+def _names_its_figures(line: Line) -> bool:
+    """Whether it runs label, figure, label, figure, as 借方笔数 2 借方金额 1700 does."""
+    cols = list(line.cells)
+    paired = line.words == cols[::2] and line.figures == cols[1::2] and len(cols) % 2 == 0
+    return paired and all(wording.is_label(line.cells[col]) for col in line.words)
 
 
 def _parents(body: Body, overflow: Mask) -> NDArray[np.intp]:
@@ -127,7 +135,10 @@ def _is_bare_sum(body: Body, row: int) -> bool:
     if line.words:
         named = len(line.words) == 1 and totals.is_aggregate(line)
         displaced = line.first == body.profile.date_col and wording.is_word("summing", line.cells[line.first])
-        return displaced or (named and not body.profile.is_dated(line))
+        if displaced or body.profile.is_dated(line):
+            return displaced
+        last = len(line.words) == 1 and not body.area.gaps[line.at] and _is_at_foot(body, row)
+        return named or (last and body.sums.evidence(row, body.run_above(row)) >= CONVINCING)
     return _sums(body, row)
 
 

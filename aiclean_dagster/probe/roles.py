@@ -3,7 +3,7 @@
 import numpy as np
 
 from aiclean_dagster.domain.block import Content, RowRole
-from aiclean_dagster.probe import foot, lines, records, sections, totals, wording
+from aiclean_dagster.probe import foot, guides, lines, records, sections, subtotals, totals, wording
 from aiclean_dagster.probe.area import Line, Mask
 from aiclean_dagster.probe.body import Body
 from aiclean_dagster.probe.kinds import Kind
@@ -11,23 +11,30 @@ from aiclean_dagster.probe.kinds import Kind
 
 def assign_roles(body: Body) -> None:
     """A row is data unless a signal says otherwise, and only rows that differ from the rest are looked at."""
-    if body.dated:
-        wrapped = records.wrapped_rows(body) if body.seconds is None else body.seconds & body.having(RowRole.DATA)
-        body.settle(wrapped, "wrapped")
+    if body.seconds is not None:
+        body.settle(body.seconds & body.having(RowRole.DATA), "wrapped")
+    elif body.dated:
+        body.settle(records.wrapped_rows(body), "wrapped")
     unusual = body.cued | (_unlike_records(body) if body.dated else _unlike_items(body))
     for row in np.flatnonzero(unusual & body.having(RowRole.DATA)).tolist():
         body.settle(row, _signal(body, row))
+    guides.cut_guides(body)
     foot.cut_notes(body)
     foot.cut_workings(body)
+    foot.cut_afterthoughts(body)
     if body.dated:
-        records.release_orphans(body)
+        subtotals.find_group_sums(body)
     else:
         totals.spare_indicators(body)
         totals.extend_totals(body)
+        subtotals.find_group_sums(body)
+        subtotals.find_counted_sums(body)
+        subtotals.find_period_sums(body)
         totals.find_wholes(body)
         totals.find_named_sums(body)
         totals.find_derived(body)
         sections.find_sections(body)
+    records.release_orphans(body)
 
 
 def _signal(body: Body, row: int) -> str:

@@ -1,16 +1,18 @@
 """Signals for totals in tables of statistics and accounts: by word, by position and by arithmetic."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from aiclean_dagster.domain.block import Content, RowRole
+from aiclean_dagster.domain.block import RowRole
 from aiclean_dagster.probe import wording
 from aiclean_dagster.probe.area import Line
 from aiclean_dagster.probe.body import Body
 from aiclean_dagster.probe.kinds import Kind
 
 # Longer tables are data sets, and searching them for a whole would read every row.
-_LONGEST_SEARCHED = 2000
+LONGEST_SEARCHED = 2000
 _FEWEST_PARTS = 4
+_PLAIN_EVIDENCE = 5
 _FOOT_ROWS = 6
 _PEERS = 50
 
@@ -66,21 +68,23 @@ def extend_totals(body: Body) -> None:
 
 def find_named_sums(body: Body) -> None:
     """Find rows such as 收入总额 that sum the rows over them."""
-    for row in np.flatnonzero(body.settled_by("body")).tolist() if len(body) <= _LONGEST_SEARCHED else ():
+    for row in np.flatnonzero(body.settled_by("body")).tolist() if len(body) <= LONGEST_SEARCHED else ():
         line = body.line(row)
         named = line.words and wording.is_word("summing", line.cells[line.words[0]])
-        if named and not _is_full_record(body, line) and body.sums.closes(row, body.run_above(row)):
+        if not named or _is_full_record(body, line):
+            continue
+        if _sums_above(body, row) or body.sums.adds_up(row, _data_above(body, row)):
             body.settle(row, "adds_up")
 
 
 def find_wholes(body: Body) -> None:
     """Find a total that has a name of its own, such as 全国, wherever it stands."""
     rows = np.flatnonzero(body.settled_by("body"))
-    if not body.measures or not 2 < len(rows) <= _LONGEST_SEARCHED or not body.cols_of(Content.TEXT):
+    if not body.measures or not 2 < len(rows) <= LONGEST_SEARCHED or not body.labels:
         return
     named = [row for row in rows.tolist() if is_aggregate(body.line(row))]
     for row in named:
-        if body.sums.adds_up(row, rows[rows != row]) or body.sums.closes(row, body.run_above(row)):
+        if body.sums.adds_up(row, rows[rows != row]) or _sums_above(body, row):
             body.settle(row, "adds_up")
         elif len(named) == 1 and row in (rows[0], rows[-1]) and body.sums.exceeds(row, rows[rows != row]):
             body.settle(row, "aggregate")
@@ -88,22 +92,40 @@ def find_wholes(body: Body) -> None:
         wholes = rows[body.sums.sum_of_rest(rows)].tolist()
         if len(wholes) == 1 and _may_be_whole(body, body.line(wholes[0])):
             body.settle(wholes, "adds_up")
+    elif not named and not body.having(RowRole.TOTAL).any() and _closes_short_list(body, rows):
+        body.settle(int(rows[-1]), "adds_up")
 
 
 def find_derived(body: Body) -> None:
-    """Find averages at the foot of the table, and the shares that follow them or a total."""
+    """Find averages at the foot of the table, and the shares and checks that follow them or a total."""
     derived: list[int] = []
     closed = False
-    for row in np.flatnonzero(body.having(RowRole.DATA, RowRole.TOTAL))[2:][-_FOOT_ROWS:].tolist():
+    foot = np.flatnonzero(body.having(RowRole.DATA, RowRole.TOTAL))[2:][-_FOOT_ROWS:].tolist()
+    for row in foot:
         line = body.line(row)
         label = line.cells[line.words[0]] if line.words else ""
         if body.role(row) is RowRole.TOTAL:
             closed = True
+        elif wording.says("mean", label) and body.sums.averages(row, _data_above(body, row)):
+            # The items have ended, so whatever follows is a statistic too.
+            derived += [other for other in foot if other >= row and body.role(other) is RowRole.DATA]
+            break
         elif wording.is_word("statistic", label) or (closed and wording.says("share", label)):
             derived, closed = [*derived, row], True
         else:
-            derived, closed = [], False
+            derived, closed = [other for other in derived if is_row_of_rates(body, other)], False
     body.settle([row for row in derived if not _is_full_record(body, body.line(row))], "derived")
+
+
+def is_row_of_rates(body: Body, row: int) -> bool:
+    """Whether its figures are percentages, in columns where no other row's are."""
+    line = body.line(row)
+    if not line.figures or not all(line.cells[col].endswith(("%", "％", "‰")) for col in line.figures):
+        return False
+    others = [
+        other.cells[col] for other in body.sample if other.at != line.at for col in line.figures if col in other.figures
+    ]
+    return len(others) > 1 and all(text[-1].isdigit() for text in others)
 
 
 def _shares_word(body: Body, total: Line, line: Line) -> bool:
@@ -141,10 +163,18 @@ def _ends_group(body: Body, row: int) -> bool:
 
 def _adds_up(body: Body, row: int) -> bool:
     """Whether the row is the sum of the rows just above it, or of those just below."""
-    if len(body) > _LONGEST_SEARCHED:
+    if len(body) > LONGEST_SEARCHED:
         return False
-    above, below = body.run_above(row), np.arange(row + 1, len(body))
-    return body.sums.adds_up(row, above) or body.sums.closes(row, above) or body.sums.closes(row, below)
+    return _sums_above(body, row) or body.sums.closes(row, np.arange(row + 1, len(body)))
+
+
+def _sums_above(body: Body, row: int) -> bool:
+    above = body.run_above(row)
+    return body.sums.adds_up(row, above) or body.sums.closes(row, above)
+
+
+def _data_above(body: Body, row: int) -> NDArray[np.intp]:
+    return np.flatnonzero(body.having(RowRole.DATA)[:row])
 
 
 def _is_category(body: Body, row: int, col: int) -> bool:
@@ -152,7 +182,7 @@ def _is_category(body: Body, row: int, col: int) -> bool:
     text = body.line(row).cells[col]
     if wording.is_chinese(text):
         return False
-    return len(body) > _LONGEST_SEARCHED or body.area.equals(col, text, body.start, body.stop).sum() > 1
+    return len(body) > LONGEST_SEARCHED or body.area.equals(col, text, body.start, body.stop).sum() > 1
 
 
 def _towers(body: Body, row: int) -> bool:
@@ -166,12 +196,18 @@ def _towers(body: Body, row: int) -> bool:
 def _may_be_indicator(body: Body, row: int) -> bool:
     line = body.line(row)
     found = word_in(line)
-    if len(body) > _LONGEST_SEARCHED or not found or found[1].bare or found[1].kind != "total":
+    if len(body) > LONGEST_SEARCHED or not found or found[1].bare or found[1].kind != "total":
         return False
     if wording.says("total_of", line.cells[found[0]]):
         return False
     full = len(line.cells) >= len(body.profile.usual) and body.sums.values[row].any()
     return bool(full) and not _ends_group(body, row) and not _adds_up(body, row)
+
+
+def _closes_short_list(body: Body, rows: NDArray[np.intp]) -> bool:
+    """Whether the last row plainly sums the few others. A net figure, of parts with both signs, is an item."""
+    plainly = body.sums.evidence(rows[-1], rows[:-1]) >= _PLAIN_EVIDENCE
+    return plainly and body.sums.values[rows].min() >= 0 and _may_be_whole(body, body.line(rows[-1]))
 
 
 def _may_be_whole(body: Body, line: Line) -> bool:
@@ -185,15 +221,22 @@ def _is_full_record(body: Body, line: Line) -> bool:
     return len(describing) > 2 and all(col in line.cells for col in describing)
 
 
+def _is_numbered_next(line: Line, above: Line, col: int) -> bool:
+    """Whether it carries on the count in a column, as the vacant flat in a rent roll does."""
+    numbers = [other.cells.get(col, "") for other in (above, line)]
+    return all(text.isdecimal() and len(text) < 10 for text in numbers) and int(numbers[0]) + 1 == int(numbers[1])
+
+
 def _is_unlabelled_sum(body: Body, row: int) -> bool:
     """A row with no label is a total if it adds up. If it only looks like one, a person is asked."""
     line = body.line(row)
     if not body.labels or any(col in line.cells for col in body.labels) or set(body.measures).isdisjoint(line.figures):
         return False
-    run = body.run_above(row)
+    if row and _is_numbered_next(line, body.line(row - 1), body.headers[0].col):
+        return False
     if body.area.under_merge[line.at]:
-        return len(run) > 2 and body.sums.closes(row, run)
-    if body.sums.closes(row, run) or body.sums.adds_up(row, run):
+        return len(run := body.run_above(row)) > 2 and body.sums.closes(row, run)
+    if _sums_above(body, row):
         return True
     if row and body.area.figured[line.at + 1 : body.stop][:3].any():
         return False

@@ -78,6 +78,12 @@ def is_period(text: str) -> bool:
     return any(_pattern("period").fullmatch(part) for part in _languages(bare))
 
 
+def grain(text: str) -> int:
+    """How long the period is that the text names: 1 for a month, and more for longer ones. Else 0."""
+    patterns = words("probe")["periods"]["grains"]
+    return next((rank for rank, pattern in enumerate(patterns, 1) if re.fullmatch(pattern, fold(text))), 0)
+
+
 @_remembered
 def is_label(text: str) -> bool:
     """Whether the text reads like a column's header."""
@@ -167,7 +173,9 @@ def _whole_words() -> dict[str, str]:
     lists = words("probe")
     found = {word: kind for kind, listed in lists["whole"].items() for word in listed}
     found |= {word: kind for kind in ("total", "subtotal") for word in lists["totals"][kind]}
-    return found | {part + word: "subtotal" for part in lists["totals"]["parts"] for word in ("合计", "小计", " total")}
+    return found | {
+        part + word: "subtotal" for part in lists["totals"]["parts"] for word in lists["totals"]["of_parts"]
+    }
 
 
 @cache

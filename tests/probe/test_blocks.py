@@ -114,6 +114,11 @@ def test_a_total_is_found_among_thousands_of_distinct_names():
             [[2, 3, 4, 5], [2, 3, 4, 5, 6]],
         ),
         ([*STATEMENT, "2024-01-04|合计|840.00"], "total_or_data", [[2, 3], [2, 3, 4]]),
+        (
+            ["姓名|电话|金额", "甲|13800000001|500", "乙|13800000002|500", "丙||1000"],
+            "total_or_data",
+            [[2, 3], [2, 3, 4]],
+        ),
         (["林晓|青山", "周远|白水", "何静|青山", "吴桐|东岭"], "header_or_data", [[2, 3, 4], [1, 2, 3, 4]]),
     ],
 )
@@ -124,6 +129,14 @@ def test_two_readings_make_a_question_whose_options_settle_it(rows, code, readin
     assert question.code == code
     assert [data_rows(grid, block) for block in settled] == readings
     assert not any(block.question for block in settled)
+
+
+def test_parent_accounts_are_loaded_and_pointed_out():
+    rows = ["科目|余额", "银行存款|15000.75", "工行|10000.5", "建行|5000.25", "现金|300", "存货|100", "应收|200"]
+    [block] = probe(grid := draw(rows))
+    assert data_rows(grid, block) == [2, 3, 4, 5, 6, 7]
+    # 300 is 100 and 200 by chance.
+    assert [(one.code, one.text.en[:13]) for one in block.findings] == [("parent_rows", "Row 2 equals ")]
 
 
 def test_a_persons_region_moves_one_block_and_leaves_the_other():

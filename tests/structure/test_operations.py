@@ -215,6 +215,23 @@ def test_a_record_of_two_rows_becomes_one_with_the_columns_of_both():
     ]
 
 
+def test_a_payroll_of_two_rows_a_person_keeps_its_measures_apart():
+    table = flat(
+        "姓名|基本工资|应发工资",
+        "|养老保险|实发工资",
+        *("甲|5000|7000", "|400|6455"),
+        *("乙|5200|6700", "|416|6144.6"),
+        *("合计|10200|13700", "|816|12599.6"),
+    )
+    assert [c.label for c in table.layout.columns] == ["姓名", "基本工资", "应发工资", "养老保险", "实发工资"]
+    assert values(table, "c1", "c2", "c2_2", "c3_2") == [("甲", "5000", "400", "6455"), ("乙", "5200", "416", "6144.6")]
+
+
+def test_a_heading_with_its_sum_becomes_the_section_of_its_rows():
+    table = flat("部门|姓名|工资", "销售部||35", "|甲|10", "|乙|25", "财务部||12", "|丙|5", "|丁|7")
+    assert values(table, "section", "c3") == [("销售部", "10"), ("销售部", "25"), ("财务部", "5"), ("财务部", "7")]
+
+
 def test_labels_broken_over_two_rows_do_not_make_records_of_two_rows():
     table = flat(
         "交易|对方|交易|账户",
