@@ -62,7 +62,7 @@ class Sums:
         if len(parts) < 3 or not own.any():
             return False
         near = np.abs(own - self.values[parts].mean(axis=0)) <= np.minimum(0.5, np.abs(own) * 0.01)
-        return bool(near[own != 0].mean() > 0.5)
+        return bool(near[own != 0].mean() > 0.5 and _digits(own[near]).sum() >= CONVINCING)
 
     def sum_of_neighbours(self, rows: NDArray[np.intp]) -> Mask:
         """Which of these rows is the sum of some just above or below it, to more digits than chance would give."""
