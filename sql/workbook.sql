@@ -6,18 +6,20 @@ CREATE TEMP MACRO spelled(text) AS array_to_string(
         string_split(regexp_replace(text, '_(x[0-9A-Fa-f]{4})', '_x005F_\1', 'g'), ''),
         lambda one: CASE
             WHEN regexp_matches(one, '[\x00-\x08\x0B-\x1F\x{FFFE}\x{FFFF}]') THEN printf('_x%04X_', unicode(one))
-            WHEN one = '&' THEN '&amp;'
-            WHEN one = '<' THEN '&lt;'
-            WHEN one = '>' THEN '&gt;'
             ELSE one
         END
     ),
     ''
 );
 
+CREATE TEMP MACRO escaped(text) AS replace(replace(replace(text, '&', '&amp;'), '<', '&lt;'), '>', '&gt;');
+
+-- Spelling takes a text apart, so it is kept for the few that need it.
 CREATE TEMP MACRO text_cell(place, text) AS '<c r="' || place || '" t="inlineStr"><is>' || CASE
-    WHEN regexp_matches(text, '[\x00-\x1F\x{FFFE}\x{FFFF}&<>]|_x|^ | $') THEN '<t xml:space="preserve">' || spelled(text)
-    ELSE '<t>' || text
+    WHEN NOT regexp_matches(text, '[\x00-\x1F\x{FFFE}\x{FFFF}&<>]|_x|^ | $') THEN '<t>' || text
+    WHEN regexp_matches(text, '[\x00-\x08\x0B-\x1F\x{FFFE}\x{FFFF}]|_x')
+        THEN '<t xml:space="preserve">' || spelled(escaped(text))
+    ELSE '<t xml:space="preserve">' || escaped(text)
 END || '</t></is></c>';
 
 -- A spreadsheet program keeps 15 digits of a number.

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
+from duckdb import DuckDBPyConnection
 from pyarrow.parquet import ParquetFile
 
 from aiclean_dagster.domain.addresses import column_letters
@@ -62,16 +63,14 @@ def _blank(schema: pa.Schema, sheets: int) -> tuple[ZipFile, dict[pa.DataType, i
 
 def _markup(rows: ParquetFile, styles: dict[pa.DataType, int]) -> Iterator[tuple[int, pa.Buffer]]:
     """The rows' XML in pieces, each with the number of its sheet."""
-    cells = [_cell(col, field.type, styles) for col, field in enumerate(rows.schema_arrow, 1)]
-    query = f"""SELECT concat('<row r="', n, '">', {", ".join(cells)}, '</row>') FROM piece"""
     with scratch() as db:
         db.execute((files("aiclean_dagster.sql") / "workbook.sql").read_text(encoding="utf-8"))
-        for done, piece in _pieces(rows, max(1, _CELLS_AT_ONCE // len(cells))):
+        for done, piece in _pieces(rows, max(1, _CELLS_AT_ONCE // len(rows.schema_arrow))):
             _refuse_long_cells(piece, done)
             sheet_no, above = divmod(done, _SHEET_ROWS)
             numbers = pa.array(np.arange(len(piece)) + above + 2).cast(pa.string())
-            db.register("piece", pa.table([numbers, *piece.columns], ["n", *(f"c{n + 1}" for n in range(len(cells)))]))
-            lines = db.sql(query).to_arrow_table().column(0).combine_chunks()
+            parts = ['<row r="', numbers, '">', *_cells(db, piece, numbers, styles), "</row>"]
+            lines = pc.binary_join_element_wise(*parts, "", null_handling="skip").combine_chunks()
             yield sheet_no, pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
 
 
@@ -84,16 +83,38 @@ def _pieces(rows: ParquetFile, most_rows: int) -> Iterator[tuple[int, pa.RecordB
             done, batch = done + len(piece), batch[len(piece) :]
 
 
-def _cell(col: int, kind: pa.DataType, styles: dict[pa.DataType, int]) -> str:
-    at = f"'{column_letters(col)}' || n"
+def _cells(
+    db: DuckDBPyConnection, piece: pa.RecordBatch, numbers: pa.Array, styles: dict[pa.DataType, int]
+) -> list[pa.ChunkedArray]:
+    """The XML of each column's cells. Columns of one type go end to end, since a wide statement is slow to plan."""
+    made: dict[int, pa.ChunkedArray] = {}
+    height = len(piece)
+    for kind in set(piece.schema.types):
+        cols = [col for col, field in enumerate(piece.schema) if field.type == kind]
+        tables = [
+            pa.table({"letters": pa.repeat(column_letters(col + 1), height), "n": numbers, "cell": piece[col]})
+            for col in cols
+        ]
+        db.register("cells", pa.concat_tables(tables).combine_chunks())
+        [markup] = db.sql(f"SELECT {_cell(kind, styles)} FROM cells").to_arrow_table().columns
+        made |= {col: markup.slice(n * height, height) for n, col in enumerate(cols)}
+    return [made[col] for col in sorted(made)]
+
+
+def _cell(kind: pa.DataType, styles: dict[pa.DataType, int]) -> str:
     if kind in styles:
-        return f"date_cell({at}, c{col}, '{styles[kind]}')"
-    return f"{'number' if pa.types.is_integer(kind) or pa.types.is_decimal(kind) else 'text'}_cell({at}, c{col}::TEXT)"
+        return f"date_cell(letters || n, cell, '{styles[kind]}')"
+    macro = "number_cell" if pa.types.is_integer(kind) or pa.types.is_decimal(kind) else "text_cell"
+    return f"{macro}(letters || n, cell::TEXT)"
 
 
 def _refuse_long_cells(piece: pa.RecordBatch, done: int) -> None:
     for column in (column for column in piece.columns if column.type == pa.string()):
-        if (index := pc.index(pc.greater(pc.utf8_length(column), _CELL_LENGTH), True).as_py()) >= 0:
+        if (pc.max(pc.binary_length(column)).as_py() or 0) <= _CELL_LENGTH:
+            continue
+        # A workbook counts in UTF-16, where an emoji or a rare Chinese character is two.
+        lengths = pc.add(pc.utf8_length(column), pc.count_substring_regex(column, r"[\x{10000}-\x{10FFFF}]"))
+        if (index := pc.index(pc.greater(lengths, _CELL_LENGTH), True).as_py()) >= 0:
             raise Refusal(
                 f"Row {done + index + 1} has a cell longer than a workbook can hold. Export to csv or parquet.",
                 f"第 {done + index + 1} 行有单元格超出工作簿的长度上限。请导出为 csv 或 parquet。",

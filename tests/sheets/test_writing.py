@@ -61,6 +61,14 @@ def test_aiclean_reads_its_own_workbook(tmp_path):
     assert list(grid.cells.to_pylist()[1].values()) == [2, "甲&乙", "2024-03-01 09:30:00"]
 
 
-def test_a_cell_too_long_for_a_workbook_is_refused(tmp_path):
+def test_a_very_wide_table_keeps_each_cell_in_its_column(tmp_path):
+    kinds = (lambda n: n, lambda n: f"甲{n}", lambda n: datetime(1901 + n, 1, 1), lambda n: -n)
+    columns = {f"c{n}": [kinds[n % 4](n), None, kinds[n % 4](n + 1)] for n in range(4_096)}
+    sheet = openpyxl.load_workbook(written(tmp_path, **columns)).active
+    assert {name: cells for name, *cells in zip(*sheet.values, strict=True)} == columns
+
+
+@pytest.mark.parametrize("longest", ["账" * 32_767, "𠮷" * 16_383 + "a"], ids=["common", "rare"])
+def test_a_cell_too_long_for_a_workbook_is_refused(tmp_path, longest):
     with pytest.raises(Refusal, match="Row 2 has a cell longer"):
-        written(tmp_path, a=["账" * 32_767, "账" * 32_768])
+        written(tmp_path, a=[longest, longest + "a"], none=pa.nulls(2, pa.string()))
