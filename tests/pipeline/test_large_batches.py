@@ -1,6 +1,7 @@
 """A batch that outgrows its budgets: it goes to disk and is worked on in parts, and none of that shows."""
 
 import gc
+from unittest.mock import DEFAULT, Mock
 
 import pyarrow as pa
 import pytest
@@ -8,9 +9,11 @@ import pytest
 from aiclean_dagster import sheets
 from aiclean_dagster.domain.block import Block
 from aiclean_dagster.domain.rule import Verdict
+from aiclean_dagster.domain.status import JobStatus
 from aiclean_dagster.library import ledger
 from aiclean_dagster.pipeline import audit, cleaning, judge, landing, queries, shelf, work
 from aiclean_dagster.probe import probe
+from aiclean_dagster.store import loading
 from tests.project import ambiguous_statement, statement, stock_list
 
 BUDGETS = (
@@ -51,6 +54,20 @@ def test_it_loads_the_same(project, monkeypatch):
     shrink_budgets(monkeypatch)
     assert outcome(project, "cramped") == roomy
     assert list(project.home.folder("tmp").iterdir()) == []
+
+
+def test_a_load_that_fails_between_waves_keeps_the_first_and_can_be_finished(project, monkeypatch):
+    for n in range(4):
+        project.write(f"{n}.csv", statement(account=f"622202020000000000{n}"))
+    with monkeypatch.context() as patch:
+        patch.setattr(landing, "_LOADED_BLOCKS", 2)
+        patch.setattr(loading, "open_case", Mock(wraps=loading.open_case, side_effect=[DEFAULT, OSError("no space")]))
+        jobs = project.clean()
+    assert [(job.status, job.rows_loaded) for job in jobs] == [(JobStatus.SUCCESS, 6)] * 2 + [(JobStatus.FAIL, 0)] * 2
+    assert all(queries.job(project.home, job.id).verdict for job in jobs)
+    project.clean()
+    assert project.count("bank_transaction") == 24
+    assert not any(audit.check(project.home, "default").values())
 
 
 @pytest.mark.parametrize("kind", [Block, Verdict])
