@@ -1,5 +1,6 @@
 """Fields that are filled from the captions around a table, such as 户名：张三, or from an amount's header."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property, lru_cache
@@ -13,6 +14,9 @@ from aiclean_dagster.match.claims import split_amount
 from aiclean_dagster.match.lexicon import Sense, listed, meaning_of, readings, sense_of
 from aiclean_dagster.match.phrases import Spellings
 from aiclean_dagster.match.witness import fits, is_blank, kind_of
+
+# An identifier with words after it, as in 62220001(人民币).
+_NOTED = re.compile(r"([\w@.*+ -]{5,}[\w*])\s*(?:[(（]\D*|[\u4e00-\u9fff]\D{3,})", re.ASCII)
 
 
 class CaptionReader:
@@ -37,6 +41,8 @@ class CaptionReader:
             found = (self._fields[sense] for sense, _ in readings(caption.label) if sense in self._fields)
             field, place = next(found, (None, 0))
             value = caption.value.strip(" \t[]【】'\"")
+            if field and field.type == FieldType.IDENTIFIER and (noted := _NOTED.fullmatch(value)):
+                value = noted[1]
             if field and field.name not in bound and _is_value(field, caption.label, value):
                 stated[field.name][place].add(value)
         best = {name: by_place[min(by_place)] for name, by_place in stated.items()}

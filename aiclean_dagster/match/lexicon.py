@@ -76,7 +76,7 @@ def _sizes() -> dict[str, list[int]]:
 def sense_of(text: str) -> Sense:
     """The meanings of all of the text's words."""
     text = _CAMEL.sub(" ", simplified(text[:_LONGEST_HEADER])).casefold()
-    text = _SPACED.sub("", text)
+    text = re.sub("|".join(words("direction")["overruled"]), "", _SPACED.sub("", text))
     text = _IN_A_CURRENCY.sub(" ", _EITHER_WAY.sub(r"\1\2", text))
     found = [meaning for run in _RUNS.findall(text) for meaning in _meanings(run)]
     return frozenset(found + ["and"] * ("/" in text or "&" in text))

@@ -19,6 +19,7 @@ from aiclean_dagster.match.options import Ask
 from aiclean_dagster.match.replay import bindable, denied, fingerprint_of, has_header, recall, unit_of
 from aiclean_dagster.match.scoring import Fit, Heading, Scorer
 from aiclean_dagster.match.weights import bank_words
+from aiclean_dagster.match.whose import with_other_party
 from aiclean_dagster.match.witness import Witness
 
 _CANDIDATES = 5
@@ -68,8 +69,13 @@ class Matcher:
             return self._for_block(match, table)
         key = heading, layout.unit, *((one.name, one.label, one.unit, one.aside) for one in layout.columns)
         match = self._memo.match(key, witness.says, partial(self._by_header, layout, heading))
-        if match.tier != Tier.STRONG and not self._is_reviewed(match.fingerprint):
+        if self._is_reviewed(match.fingerprint):
+            return self._for_block(match, table)
+        if match.tier != Tier.STRONG:
             match = self._by_arithmetic(table, heading, witness) or match
+        if match.tier == Tier.STRONG and (name := match.template):
+            bindings = with_other_party(self._library[name], match.bindings, table, self._captions[name])
+            match = match if bindings is match.bindings else match.model_copy(update={"bindings": bindings})
         return self._for_block(match, table)
 
     def decided(self, table: FlatTable, template: str | None, bindings: Sequence[Binding] | None) -> Match:

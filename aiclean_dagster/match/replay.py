@@ -54,7 +54,7 @@ def recall(known: KnownLayout, template: Template, columns: Sequence[Column]) ->
 
 
 def denied(template: Template, bindings: Sequence[Binding], ask: Ask) -> bool:
-    """Whether the values deny a binding that the template cannot do without, or one that earlier values made."""
+    """Whether the values deny a binding that the template cannot do without, or one rests on earlier values."""
     for binding in bindings:
         field = template.field(binding.field)
         if binding.rank or binding.role in (Role.TIME, Role.PART):
@@ -62,6 +62,6 @@ def denied(template: Template, bindings: Sequence[Binding], ask: Ask) -> bool:
         if field.type == FieldType.DIRECTION:
             if binding.by_values and ask(binding.column, kind_of(field)) in (Says.NO, Says.UNSURE):
                 return True
-        elif field.required and ask(binding.column, kind_of(field)) == Says.NO:
+        elif binding.by_values or (field.required and ask(binding.column, kind_of(field)) == Says.NO):
             return True
     return False

@@ -27,6 +27,7 @@ _FIELD_ALONE = 0.5
 _GUESSED = GUESS + 0.05
 
 _ORDINAL = re.compile(r"\d+|(?<=人)[一二三]")
+_KANA = re.compile(r"[ぁ-ゖァ-ヺ]")
 
 
 class Profile:
@@ -181,7 +182,7 @@ def _is_like_a_book(attempt: Attempt, columns: Sequence[Column], rest: Sequence[
     credits, a direction is that of a ledger's balance, and an account is one of the ledger's own.
     """
     template, bindings = attempt.profile.template, attempt.bindings
-    if any(is_chinese(column.label) for column in rest):
+    if any(is_chinese(column.label) for column in rest) and not any(_KANA.search(one.label) for one in columns):
         return True
     accounts = any(meaning_of(column.label) - {"name"} == {"account"} for column in columns)
     ways = any(template.field(binding.field).type == FieldType.DIRECTION for binding in bindings)

@@ -28,8 +28,8 @@ from aiclean_dagster.rule.cells import (
 # What a cell says about the decimal mark. The last two, 1,234 and 1.234, read both ways.
 UNMARKED, POINT, COMMA, LONE_COMMA, LONE_POINT = range(5)
 # Flags. OWN_UNIT: the cell names its unit, as 1.5万 and 20元 do. PADDED: it has leading zeros.
-# CENTS: it is in 分 or 角, which outside money are minutes, points or degrees.
-PLUS, CREDIT, DEBIT, OWN_UNIT, PADDED, FOOTNOTE, CENTS = (1 << bit for bit in range(7))
+# CENTS: it is in 分 or 角, which outside money are minutes, points or degrees. WORDED: its side is a plain word.
+PLUS, CREDIT, DEBIT, OWN_UNIT, PADDED, FOOTNOTE, CENTS, WORDED = (1 << bit for bit in range(8))
 # A cell's value is digits × 10^power. `symbol` tells one currency or percent sign from another.
 NUMBER = np.dtype(
     [("digits", "i8"), ("power", "i2"), ("symbol", "u2"), ("state", "u1"), ("mark", "u1"), ("flags", "u1")], align=True
@@ -43,6 +43,7 @@ _PLAIN = rf"-?(?:{_UNSIGNED}|(?:0|[1-9]\d{{0,2}})\.\d{{1,15}})"
 _PREFIXED = rf"[+¥](?:{_UNSIGNED})"
 _CONTINENTAL = r"-?(?:0|[1-9]\d{0,12}|[1-9]\d{0,2}(?:\.\d{3}){1,4}),\d\d?"
 _SIGNS = {"+": PLUS, "c": CREDIT, "cr": CREDIT, "贷": CREDIT, "d": DEBIT, "dr": DEBIT, "借": DEBIT}
+_SIGNS |= {"收入": CREDIT | WORDED, "存入": CREDIT | WORDED, "支出": DEBIT | WORDED}
 
 
 def read_numbers(cells: pa.ChunkedArray) -> Array:

@@ -42,7 +42,7 @@ def meaning_of(value: str) -> Meaning | None:
 @lru_cache(maxsize=4096)
 def meaning_within(label: str) -> Meaning | None:
     """The meaning of the direction words inside a longer text, such as 借方发生额 or 国内主叫, if they agree."""
-    text, found = folded(label), []
+    text, found = re.sub(pattern("direction", "overruled"), "", folded(label)), []
     for kind, way in product(("plain", "book"), ("in", "out")):
         for word in words("direction")[kind][way]:
             hits = re.findall(rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word, text)

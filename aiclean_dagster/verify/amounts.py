@@ -29,6 +29,8 @@ class Amounts(NamedTuple):
     split: bool = False
     # Some figures are printed with a plus.
     plus: bool = False
+    # The sides are plain words beside the figures, as in 5.00(支出).
+    worded: bool = False
     # Rows with money on both sides.
     both: Mask | None = None
 
@@ -65,7 +67,8 @@ def _column(draft: Draft, field: Field, binding: Binding, side: int = 0) -> Amou
         tags = np.where(tags == 0, -np.sign(tags.sum()), tags).astype(np.int8)
     sides = (np.where(tags == 0, side, tags) * figures.known).astype(np.int8)
     uses = uses_of(feed, draft.height, figures.state)
-    return Amounts(figures, sides, uses, (binding,), factor, bool(side), bool((flags & numbers.PLUS).any()))
+    plus, worded = (bool((flags & flag).any()) for flag in (numbers.PLUS, numbers.WORDED))
+    return Amounts(figures, sides, uses, (binding,), factor, bool(side), plus, worded)
 
 
 def _joined(ins: Amounts, outs: Amounts) -> Amounts:

@@ -13,7 +13,7 @@ from aiclean_dagster.rule.numbers import Figures
 # Balances that a spreadsheet computed carry binary noise from about this decimal place on.
 _EXACT_PLACES = 6
 # So many links do not all hold by chance, so no other order need be tried.
-_BEYOND_CHANCE = 12
+BEYOND_CHANCE = 12
 # Where a larger share of the links is broken, the reading or the order is wrong, not just a few rows' places.
 _MOST_SHUFFLED = 0.5
 
@@ -69,7 +69,7 @@ class Chain:
             moved, sure = _over(walk, moves), _over(walk, unsure) == 0 if unsure.any() else True
             found = [self._fit(walk, sign * moved, sure, self._opening(walk, moves, sign)) for sign in (1, -1)]
             best = [max(pair, key=lambda fit: fit.merit) for pair in zip(best or found, found, strict=True)]
-            if any(fit.holds and fit.held >= _BEYOND_CHANCE for fit in best):
+            if any(fit.holds and fit.held >= BEYOND_CHANCE for fit in best):
                 break
         return best[0], best[1]
 
@@ -84,14 +84,14 @@ class Chain:
                 best = steps
             elif np.count_nonzero(steps) == np.count_nonzero(best):
                 best = best * (steps == best)
-            if exact.all() and len(exact) >= _BEYOND_CHANCE:
+            if exact.all() and len(exact) >= BEYOND_CHANCE:
                 break
         return best
 
     def _fit(self, walk: _Walk, moved: Array, sure: Mask | bool, opening: tuple[int, int] | None) -> Fit:
         jumps = walk.changes - moved
         broken = (abs(jumps) > self._noise) & sure
-        if 1 < broken.sum() <= _MOST_SHUFFLED * len(broken) + _BEYOND_CHANCE:
+        if 1 < broken.sum() <= _MOST_SHUFFLED * len(broken) + BEYOND_CHANCE:
             broken[self._shuffled(walk, np.flatnonzero(broken), moved)] = False
         return Fit(int((~broken & sure & (moved != 0)).sum()), walk.rows[walk.ends[broken]], jumps[broken], opening)
 

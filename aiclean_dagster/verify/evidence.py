@@ -18,6 +18,8 @@ from aiclean_dagster.verify.stated import Stated
 _DESCRIBED_ROWS = 1_000
 # One side must outnumber the other by this much.
 _CLEAR_LEAD = 3
+# A card has more than so many purchases for each repayment.
+_CARD_LEAD = 2
 # Kinds of description that only suggest a direction: a shop also pays its suppliers, and a company its staff.
 _WEAK = (wording.EARNINGS, wording.SHOP)
 # A balance that breaks less often than once in so many links is as good as whole.
@@ -26,6 +28,11 @@ _LINKS_PER_GAP = 50
 
 def lead(agree: int, oppose: int) -> int:
     return 0 if agree == oppose else (agree >= _CLEAR_LEAD * oppose) - (oppose >= _CLEAR_LEAD * agree)
+
+
+def _may_hold(fit: Fit) -> bool:
+    """Whether one missing row would explain all that is broken. Among round sums, the rival may then hold by chance."""
+    return fit.held > 0 and len(fit.gaps) <= 1
 
 
 class Evidence:
@@ -102,6 +109,8 @@ class Evidence:
     def by_balance(self, ways: Array) -> int:
         """Whether the balance rises with money in. A debt does not, so this alone cannot speak for a card."""
         rising, falling = self.fits(ways)
+        if falling.held > rising.held and _may_hold(rising):
+            return 0
         if rising.holds != falling.holds:
             return rising.holds - falling.holds
         if rising.held or falling.held or self.stated.opening is None or self.stated.closing is None:
@@ -135,7 +144,8 @@ class Evidence:
 
     def beyond_doubt(self, ways: Array) -> int:
         """As `by_all`, for a reading that no custom favours: neither hints nor a broken balance settle it alone."""
-        whole = any(fit.held > _LINKS_PER_GAP * len(fit.gaps) for fit in self.fits(ways))
+        fits = self.fits(ways)
+        whole = any(fit.held > _LINKS_PER_GAP * len(fit.gaps) for fit in fits) and not all(map(_may_hold, fits))
         ends = not self.chain and self.by_balance(ways)
         backed = self.by_balance(ways) and self.by_descriptions(ways)
         sure = whole or ends or backed or self.card or self.by_totals(ways) or self.by_firm_descriptions(ways)
@@ -157,7 +167,14 @@ class Evidence:
             return descriptions if outright else int(np.sign(descriptions + most))
         if balance and descriptions == -balance:
             return self._against_balance(ways * descriptions) * descriptions
-        return balance or descriptions
+        return 0 if balance and self._may_be_debt(ways * balance) else balance or descriptions
+
+    def _may_be_debt(self, rises: Array) -> bool:
+        """Whether a balance that nothing calls a deposit rises in most rows, as what is owed on a card does."""
+        if (rises == IN).sum() <= _CARD_LEAD * (rises == OUT).sum() or (self.chain and self.chain.units.max() <= 0):
+            return False
+        named = self.draft.block.title or self.says("deposit") or self.says("deposit_like")
+        return not (named or self.amounts.plus or self.by_firm_descriptions(rises))
 
     def _against_balance(self, described: Array) -> int:
         """Descriptions and balance disagree. Repayments coming in show a debt; wages going out, a company."""

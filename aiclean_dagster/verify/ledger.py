@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 
 from aiclean_dagster.domain.binding import Binding
 from aiclean_dagster.domain.template import Field, FieldType
-from aiclean_dagster.rule.cells import Array, distinct, mentions, to_numpy
+from aiclean_dagster.rule.cells import Array, Mask, distinct, mentions, to_numpy
 from aiclean_dagster.rule.converted import Converted, Use, retyped
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.wording import UNKNOWN, meaning_of
 from aiclean_dagster.verify.amounts import Amounts, read_amounts
 from aiclean_dagster.verify.balance import Chain
 from aiclean_dagster.verify.codes import read_codes, to_arrow
+from aiclean_dagster.verify.currency import own_currency
 from aiclean_dagster.verify.evidence import Evidence
 from aiclean_dagster.verify.misbinding import check_amount_column
 from aiclean_dagster.verify.one_unit import check_sides, in_unit_of
@@ -25,6 +26,7 @@ from aiclean_dagster.verify.reversals import with_minus
 from aiclean_dagster.verify.sides import from_sides
 from aiclean_dagster.verify.signs import from_balance, from_signs
 from aiclean_dagster.verify.stated import stated_figures
+from aiclean_dagster.verify.unsettled import unsettled_rows
 from aiclean_dagster.verify.worded import from_codes, gives_direction
 
 
@@ -34,6 +36,8 @@ class Ledger(NamedTuple):
     ways: Array
     seen: Evidence
     proven: bool
+    # The rows that moved no money.
+    void: Mask
 
 
 def ledger_fields(draft: Draft) -> tuple[Field, Field] | None:
@@ -49,13 +53,17 @@ def read_ledger(
 ) -> Ledger:
     """`done` has the other fields, among them the time, the balance, the account and the currency.
 
-    Its balance is replaced if that turns out to be in the amount's unit.
+    Its balance is replaced if that turns out to be in the amount's unit, and its currency if that is another amount's.
     """
     amounts, chain = _chosen_amounts(draft, amount, done)
     check_sides(draft, amounts)
     if chain and (scaled := in_unit_of(draft, amounts, done["balance"])) is not done["balance"]:
         done["balance"] = scaled
         chain = _chain(draft, done, amounts.figures.scale)
+    if (void := unsettled_rows(draft)).any():
+        # Whatever its status says, a row that moved the balance counts.
+        void &= chain.steps(amounts.figures) == 0 if chain else True
+        amounts = amounts._replace(figures=amounts.figures._replace(units=amounts.figures.units * ~void))
     balance = done["balance"].uses[0].column if chain and done["balance"].uses else None
     seen = Evidence(draft, amounts, chain, stated_figures(draft, amounts, balance))
     ways, uses, bindings = _directions(seen, direction, pairs)
@@ -74,6 +82,7 @@ def read_ledger(
         ways,
         seen,
         reconcile(seen, ways),
+        void,
     )
 
 
@@ -93,6 +102,8 @@ def _chosen_amounts(draft: Draft, field: Field, done: dict[str, Converted]) -> t
     best = max(range(len(rivals)), key=merit) if len(rivals) > 1 else 0
     draft.questions += said[best][0]
     draft.findings += said[best][1]
+    if len(rivals) > 1 and "currency" in done:
+        done["currency"] = own_currency(draft, done["currency"], rivals[best], rivals)
     return rivals[best], chain
 
 

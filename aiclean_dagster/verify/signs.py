@@ -9,6 +9,7 @@ from aiclean_dagster.rule import wording
 from aiclean_dagster.rule.cells import Array, Mask, mentions
 from aiclean_dagster.rule.date_order import places
 from aiclean_dagster.rule.wording import IN, OUT, UNKNOWN, WAYS, turned
+from aiclean_dagster.verify.balance import BEYOND_CHANCE
 from aiclean_dagster.verify.codes import NAMES
 from aiclean_dagster.verify.evidence import Evidence
 
@@ -64,8 +65,10 @@ def from_balance(seen: Evidence) -> Array:
     unsettled = moving & (steps == 0)
     mixed = _both_ways(steps if steps.any() else seen.described) or _both_ways(np.where(steps, steps, worded))
     # A balance that only falls says nothing of the first row, which may be the deposit that all the rest drew on.
-    drawn_down = (steps == OUT).any() and unsettled.sum() == 1 and not seen.card and not seen.described[unsettled].any()
-    if not mixed and not drawn_down:
+    # Nor do a few rises.
+    telling = (steps == OUT).any() or (0 < np.count_nonzero(steps) < BEYOND_CHANCE and seen.by_all(steps) == 1)
+    first_open = telling and unsettled.sum() == 1 and not seen.card and not seen.described[unsettled].any()
+    if not mixed and not first_open:
         return _all_one_way(seen)
     ways = np.where(steps == 0, UNKNOWN, steps).astype(np.int8)
     ways = turned(ways, seen.by_all(ways) or (OUT if seen.card else IN))

@@ -29,6 +29,7 @@ from aiclean_dagster.verify.shifts import shifted_rows
 _FIRST_QUESTIONS = ("unbound", "unaccounted", "amount_column")
 _SHIFTED = say("a separator inside a value has shifted its cells", "内容中的分隔符使单元格错位")
 _BOTH_SIDES = say("money on both sides", "收入和支出同时有金额")
+_VOID = say("its status says that it moved no money", "交易状态表明资金未实际收付")
 
 
 def verify(tasks: Sequence[Task]) -> list[Verified]:
@@ -74,7 +75,10 @@ def _verify(draft: Draft) -> Verified:
     if draft.height:
         check_count(draft)
         _note_rejected(draft, reasons, dropped)
-        checks = gates(draft, done, {group: int(mask.sum()) for group, mask in present.items()}, len(rows))
+        # A row that moved no money was read well, so it counts against no gate, unless nothing else is left.
+        void = ledger.void if ledger and ledger.void.any() and len(rows) else np.False_
+        counts = {group: int((mask | void).sum()) for group, mask in present.items()}
+        checks = gates(draft, done, counts, len(rows) + int(void.sum()))
     question = min(draft.questions, key=lambda one: one.code not in _FIRST_QUESTIONS, default=None)
     verdict = Verdict(
         rule=_rule(draft, done),
@@ -122,6 +126,8 @@ def _reasons(
     """The rows to reject, by reason."""
     seen = ledger.seen if ledger else None
     reasons = [(shifted_rows(draft, done.values(), seen), _SHIFTED)]
+    if ledger and ledger.void.any():
+        reasons.append((ledger.void, _VOID))
     if seen and seen.amounts.both is not None:
         reasons.append((seen.amounts.both, _BOTH_SIDES))
     return reasons + [(missing, _missing(group)) for group, mask in present.items() if (missing := ~mask).any()]

@@ -7,6 +7,7 @@ from aiclean_dagster.domain.template import Field
 from aiclean_dagster.rule import wording
 from aiclean_dagster.rule.cells import Array
 from aiclean_dagster.rule.wording import IN, NEUTRAL, OUT, UNKNOWN, meaning_of, turned
+from aiclean_dagster.verify.balance import BEYOND_CHANCE
 from aiclean_dagster.verify.codes import MOST_CODES, Codes, ask_codes, recall
 from aiclean_dagster.verify.evidence import Evidence, lead
 from aiclean_dagster.verify.gates import MOST_ERRORS
@@ -89,8 +90,10 @@ def _votes(codes: Codes, ballots: Array) -> Array:
 def _by_steps(seen: Evidence, codes: Codes) -> None:
     ballots = seen.steps * seen.amounts.signs
     guess = _votes(codes, ballots)
-    if len(codes.values) == 2 and (guess[:2] == UNKNOWN).sum() == 1 and all(map(_is_code, codes.values)):
-        guess[:2] = np.where(guess[:2] == UNKNOWN, -guess[:2].min(), guess[:2])
+    if len(codes.values) == 2 and all(map(_is_code, codes.values)):
+        if guess[0] == guess[1] and np.count_nonzero(ballots) < BEYOND_CHANCE:
+            return
+        guess[:2] = np.where(guess[:2] == UNKNOWN, -guess[:2].min(), guess[:2]) if guess[0] != guess[1] else guess[:2]
     if (guess != UNKNOWN).any():
         worded = (abs(codes.ways) == 1).any()
         verdict = seen.by_balance(codes.by_row) if worded else 0

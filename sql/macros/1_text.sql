@@ -34,9 +34,11 @@ CREATE MACRO account_pattern() AS
 
 CREATE MACRO account_part(cell) AS nullif(regexp_extract(cell, account_pattern()), '');
 
-CREATE MACRO name_part(cell) AS nullif(
-    trim(regexp_replace(cell, '[(（\[]?(?:' || account_pattern() || ')[)）\]]?', ''), ' /|,，;；:：-' || chr(10)), ''
-);
+-- Either of the two may be the one in brackets.
+CREATE MACRO name_part(cell) AS nullif(regexp_replace(
+    trim(regexp_replace(cell, '[(（\[]?(?:' || account_pattern() || ')[)）\]]?', ''), ' /|,，;；:：-' || chr(10)),
+    '^[(（]((?:[^()（）]|[(（][^()（）]*[)）])*)[)）]$', '\1'
+), '');
 
 CREATE MACRO currency_part(cell) AS nullif(regexp_extract(cell, '[\pL\p{Sc}]+'), '');
 

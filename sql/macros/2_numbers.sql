@@ -17,8 +17,9 @@ END;
 
 CREATE MACRO number_parts(folded, currencies, multipliers) AS regexp_extract(
     folded,
-    '^(\()? *([-+]|[cd]r|[借贷])? *(' || currencies || ')? *([-+(])? *(\d(?:[\d,.'' ]*\d)?|[.,]\d+)(?:e(-\d\d?))?(?:\.|,-)? *'
-        || '\(?(' || multipliers || ')? *(' || currencies || '|[%‰])?\)? *(?:([-+]|[cd]r?|[借贷])\.?|\(([cd]r|[借贷])\))? *(' || currencies || ')?'
+    '^(\()? *([-+]|[cd]r|[借贷]|[收存]入|支出)? *(' || currencies || ')? *([-+(])? *(\d(?:[\d,.'' ]*\d)?|[.,]\d+)(?:e(-\d\d?))?(?:\.|,-)? *'
+        || '\(?(' || multipliers || ')? *(/?' || currencies || '|[%‰])?\)? *'
+        || '(?:([-+]|[cd]r?|[借贷])\.?|\(([cd]r|[借贷]|[收存]入|支出)\))? *(' || currencies || ')?'
         || ' *(\([^()]*\pL\pL[^()]*\))? *([*#†‡①-⑳¹²³⁴-⁹⁽⁾]+|\[\w{1,8}(?: \d+)?\]|\((?:\d\d?|[a-z])\)|[aefprsu])?$',
     ['bracket', 'lead', 'before', 'inner', 'figure', 'exponent', 'multiplier', 'after', 'trail', 'side', 'last', 'note',
      'footnote']
@@ -37,7 +38,7 @@ split AS (
 trimmed AS (SELECT *, if(length(figure) > 18, rtrim(printed, '0'), printed) AS fraction FROM split)
 SELECT
     CASE WHEN figure <> '' AND mark IS NOT NULL
-          AND regexp_full_match(signs, '|[-+(]|[cd]r?|[借贷]')
+          AND regexp_full_match(signs, '|[-+(]|[cd]r?|[借贷]|[收存]入|支出')
           AND length(replace(text, '(', '')) = length(replace(text, ')', ''))
           AND NOT regexp_matches(note, '^\([十百千万亿]|thousand|illion')
          THEN try_cast(regexp_replace(whole, '\D', '', 'g') || fraction AS DECIMAL(18, 0))::BIGINT

@@ -54,6 +54,9 @@ spread AS (
     SELECT text, CASE
         WHEN regexp_matches(text, '^(?:19|20)\d\d[01]\d[0-3]\d(?:\d{4}|\d{6}|\d{9})?(?:\D|$)')
             THEN regexp_replace(regexp_replace(text, '^(\d{8})[ t]?(\d\d)(\d\d)$', '\1 \2:\3'), '^(\d{4})(\d\d)(\d\d)[ t_-]*', '\1-\2-\3 ')
+        -- Taiwan counts years from 1912. With dots or dashes, 113-03-04 is as likely a code.
+        WHEN regexp_matches(text, '^(?:民[国國] ?\d{2,3} ?[年/.]|1[0-4]\d(?:年|/\d\d/\d\d))')
+            THEN (regexp_extract(text, '\d+')::INT + 1911) || regexp_replace(text, '^\D*\d+', '')
         WHEN regexp_full_match(text, '\d+') THEN regexp_replace(text, '^(\d\d)(\d\d)(\d\d|\d{4})?$', '\1-\2-\3')
         ELSE regexp_replace(regexp_replace(text, '^(\d\d?[a-z]{3})(\d)', '\1 \2'), '^(\d{4}-\d\d-\d\d)(\d\d:)', '\1 \2')
     END AS spelled FROM folded

@@ -75,11 +75,16 @@ SETTLED = {
         "-1.00 -1.00 +5.00 -3.00",
     ),
     "advice about cards": (
-        sheet("金额|余额", *(f"1.00|{n}.00" for n in range(1, 5)), "-2.00|2.00", title="提示：信用卡客服热线"),
+        sheet(
+            "金额|余额|对方户名",
+            *(f"1.00|{n}.00|甲" for n in range(1, 5)),
+            "-2.00|2.00|乙",
+            title="提示：信用卡客服热线",
+        ),
         "+1.00 +1.00 +1.00 +1.00 -2.00",
     ),
     "a card's last digits beside a balance": (
-        sheet("金额|余额|卡号后四位", *(f"1.00|{n}.00|0012" for n in range(1, 5)), "-2.00|2.00|0012"),
+        sheet("收支金额|余额|卡号后四位", *(f"1.00|{n}.00|0012" for n in range(1, 5)), "-2.00|2.00|0012"),
         "+1.00 +1.00 +1.00 +1.00 -2.00",
     ),
     "paying a card from an account": (
@@ -96,8 +101,13 @@ SETTLED = {
     ),
     "plus and minus as words": (sheet("收支|金额", "-|2.00", "+|5.00"), "-2.00 +5.00"),
     "a reversal beside a code": (
-        sheet("借贷标志|金额|余额", "1|5.00|15.00", "0|2.00|13.00", "0|-2.00|15.00", "1|1.00|16.00"),
+        sheet("借贷标志|金额|余额", "1|5.00|15.00", "0|2.00|13.00", "0|-2.00|15.00", "1|1.00|16.00", title="交易明细"),
         "+5.00 -2.00 +2.00 +1.00",
+    ),
+    "plain words after bookkeeping ones": (sheet("借方金额(收)|贷方金额(支)", "5.00|", "|2.00"), "+5.00 -2.00"),
+    "words beside the figures": (
+        sheet("金额|余额", "5.00/RMB(支出)|15.00", "存入 2.00|13.00", "1.00(支出)|14.00"),
+        "-5.00 +2.00 -1.00",
     ),
     "a lone reversal of a credit": (sheet("借方|贷方", "5.00|", "|-2.00"), "-5.00 -2.00"),
     "a balance printed before": (
@@ -143,6 +153,13 @@ UNSUPPORTED = {
     ),
     "a balance that only falls": sheet("金额|余额", "9.00|19.00", "2.00|17.00", "1.00|16.00"),
     "debits that half raise the balance": sheet("借方|贷方|余额", "5.00||15.00", "|2.00|13.00", "1.00||7.00"),
+    "a balance that rises a few times": sheet("金额|余额", "9.00|19.00", "2.00|21.00", "1.00|22.00", title="交易明细"),
+    "a balance that may be a debt": sheet("金额|余额", "3.00|13.00", "2.00|15.00", "4.00|19.00", "-9.00|10.00"),
+    "a missing row among round sums": "交易日期|借方|贷方|余额\n2024-03-01||1.00|61.00\n2024-03-01||1.00|62.00\n"
+    "2024-03-02|1.00||62.00",
+    "two codes that seem to go one way": sheet(
+        "借贷标志|金额|余额", "1|1.00|61.00", "2|1.00|62.00", "1|2.00|64.00", title="交易明细"
+    ),
     "wages with no sign": sheet("金额|摘要", "5.00|代发工资", "2.00|代发工资"),
     "shops against the balance": sheet("金额|余额|摘要", "3.00|13.00|Amazon", "2.00|15.00|Tesco", "-9.00|6.00|甲"),
 }

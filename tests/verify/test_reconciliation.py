@@ -132,10 +132,10 @@ def test_findings_are_capped():
     st.lists(st.integers(-9999, 9999).filter(bool), min_size=3, max_size=20), st.booleans(), st.sampled_from([1, -1])
 )
 def test_any_signed_statement_is_read_as_its_balance_moved(moves, newest_first, printed_sign):
-    moves = [*moves, 7, -9]
+    moves = [*moves, 10_007, -10_009]
     balances = accumulate(moves)
     rows = [f"2024-03-{n + 1:02}|{move * printed_sign}.00|{next(balances)}.00" for n, move in enumerate(moves)]
     step = -1 if newest_first else 1
-    result = run("\n".join(["交易日期|金额|余额", *rows[::step]]))
+    result = run("\n".join(["账户交易明细", "交易日期|金额|余额", *rows[::step]]))
     assert result.moves == " ".join(f"{move:+}.00" for move in moves[::step])
     assert result.verdict.proven
