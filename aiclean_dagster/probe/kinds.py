@@ -39,9 +39,9 @@ _NUMBER = (
     rf"['`(（]?[-+−－<>]? ?{_CURRENCY}? ?[-+]?(?:9[9,.' ]*|\.9+)(?:e[-+]?9+)?[)）']?"
     rf" ?(?:%|％|‰|[万亿]?元|万|亿|cr|dr|-|\*+|{_CURRENCY})?"
 )
-_RULE = r"[-–—－―_=*.…/\\~·]+"
+_RULE = r"[-–—－―_=*.…/\\~·`]+"
 _NINES = bytes.maketrans(b"012345678", b"999999999")
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，", "9999999999.,")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，\xa0\u202f", "9999999999.,  ")
 _BATCH_CELLS = 1 << 18
 # Up to this many shapes, Python is quicker than compiling an expression in Arrow.
 _FEW_SHAPES = 2000
@@ -87,7 +87,7 @@ def _classify(cells: pa.StringArray) -> NDArray[np.uint8]:
 def _classify_distinct(shapes: pa.StringArray) -> NDArray[np.uint8]:
     if len(shapes) <= _FEW_SHAPES:
         return np.array([_kind_of_shape(shape or "") for shape in shapes.to_pylist()], np.uint8)
-    pattern = f"^(?:{_figure_pattern().pattern})?$|[０-９．]|{wording.cue_pattern()}"
+    pattern = f"^(?:{_figure_pattern().pattern})?$|[０-９．\xa0\u202f]|{wording.cue_pattern()}"
     found = pc.match_substring_regex(pc.utf8_trim_whitespace(shapes.fill_null("")), pattern, ignore_case=True)
     notable = np.flatnonzero(found.to_numpy(zero_copy_only=False))
     kinds = np.full(len(shapes), Kind.TEXT, np.uint8)

@@ -55,11 +55,11 @@ def _counts_and_sums(body: Body, row: int, col: int) -> bool:
 
 def find_period_sums(body: Body) -> None:
     """Find a quarter that sums the months over it, or a year its quarters."""
-    stub = body.profile.cols[:1]
-    if len(body) > LONGEST_SEARCHED or not body.sample or not lines.lists_periods(body.sample[0], stub):
+    stub = [col for col in body.labels if body.sample and lines.lists_periods(body.sample[0], [col])]
+    if len(body) > LONGEST_SEARCHED or not stub:
         return
     rows = np.flatnonzero(body.having(RowRole.DATA))
-    grains = np.array([wording.grain(body.line(row).cells.get(stub[0], "")) for row in rows.tolist()], int)
+    grains = np.array([wording.grain(body.line(row).cells.get(stub[-1], "")) for row in rows.tolist()], int)
     finest = grains[grains > 0].min(initial=np.iinfo(int).max)
     for row in rows[grains > finest].tolist():
         if body.sums.closes(row, rows[(grains == finest) & (rows < row)][::-1], strict=False):

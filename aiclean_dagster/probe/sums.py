@@ -39,7 +39,7 @@ class Sums:
         values = self.values[run]
         return bool(_agrees(self.values[[row]], values.cumsum(axis=0), (values != 0).cumsum(axis=0), strict)[1:].any())
 
-    def before(self, row: int) -> "Sums":
+    def before(self, row: int) -> Sums:
         return Sums(self._area, self._cols, self._start, self._start + row)
 
     def equals(self, row: int, parts: NDArray[np.intp]) -> bool:
@@ -109,6 +109,10 @@ def _digits(values: NDArray[np.float64]) -> NDArray[np.intp]:
 
 
 def _numbers(cells: pa.ChunkedArray) -> NDArray[np.float64]:
-    bare = pc.replace_substring_regex(cells, r"[\s,¥￥$£€元%+]", "")
+    bare = pc.replace_substring_regex(cells, r"[\s\pZ'¥￥$£€元%+]", "")
+    # One figure such as 12,5 shows that the column has decimal commas.
+    if pc.any(pc.match_substring_regex(bare, r"\d,\d\d?$")).as_py():
+        bare = pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", ".")
+    bare = pc.replace_substring(bare, ",", "")
     plain = pc.match_substring_regex(bare, r"^-?\d{1,18}(\.\d+)?$")
     return pc.if_else(plain, bare, None).cast(pa.float64()).fill_null(0).to_numpy()
