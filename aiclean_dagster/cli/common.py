@@ -27,7 +27,7 @@ AnyCase = Annotated[str | None, typer.Option("--case", help="Only this case.", c
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
-def open_home() -> "Home":
+def open_home() -> Home:
     from aiclean_dagster.store.home import Home
 
     return Home()
@@ -47,7 +47,7 @@ def plain_errors(as_json: bool = False, **known: Any) -> Iterator[None]:
     """End with one plain message and status 1, unless the error is our own bug. `known` goes into the JSON."""
     try:
         yield
-    except (typer.Exit, typer.Abort, typer.BadParameter):
+    except typer.Exit, typer.Abort, typer.BadParameter:
         raise
     except Exception as error:
         from aiclean_dagster.pipeline.errors import explain

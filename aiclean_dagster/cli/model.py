@@ -48,7 +48,7 @@ def print_prompts(prompts: list[dict[str, Any]], as_json: bool) -> None:
         typer.echo("Nothing would be sent: these files have no layout to ask a model about.")
 
 
-def _verdict(result: "Result") -> str:
+def _verdict(result: Result) -> str:
     if result.template_right is None:
         return "not asked"
     right = "right" if result.columns_right else "other columns" if result.template_right else "other template"

@@ -94,7 +94,7 @@ def promote(
         _finish(home, review.promote(home, case, table), as_json)
 
 
-def _list_queue(home: "Home", case: str, as_json: bool) -> None:
+def _list_queue(home: Home, case: str, as_json: bool) -> None:
     from aiclean_dagster.cli import display
     from aiclean_dagster.pipeline import report, review
 
@@ -109,7 +109,7 @@ def _list_queue(home: "Home", case: str, as_json: bool) -> None:
 
 
 def _review(
-    home: "Home", job_id: int, changes: dict[str, Any], approve: bool, also: list[int] | None, as_json: bool
+    home: Home, job_id: int, changes: dict[str, Any], approve: bool, also: list[int] | None, as_json: bool
 ) -> None:
     """With `also` None, the answer goes to every job that asks the same."""
     from aiclean_dagster.pipeline import report, review
@@ -130,7 +130,7 @@ def _review(
         _show_preview(job, preview)
 
 
-def _finish(home: "Home", jobs: Sequence["Job"], as_json: bool) -> None:
+def _finish(home: Home, jobs: Sequence[Job], as_json: bool) -> None:
     from aiclean_dagster.cli import display
     from aiclean_dagster.pipeline import report
 
@@ -142,12 +142,12 @@ def _finish(home: "Home", jobs: Sequence["Job"], as_json: bool) -> None:
     raise typer.Exit(report.exit_status(jobs))
 
 
-def _options(job: "Job") -> list[str]:
+def _options(job: Job) -> list[str]:
     waits = job.status == JobStatus.NEED_REVIEW
     return [option.label.en for option in job.question.options] if waits and job.question else []
 
 
-def _show_question(job: "Job", others: Sequence[int]) -> None:
+def _show_question(job: Job, others: Sequence[int]) -> None:
     from aiclean_dagster.cli.display import place, show, text
 
     show(text(f"Job {job.id}, {place(job)}: {job.status}", "bold"))
@@ -158,7 +158,7 @@ def _show_question(job: "Job", others: Sequence[int]) -> None:
         show(text(f"The same question waits in jobs {', '.join(map(str, others))}: add --all, or --also JOB_ID."))
 
 
-def _show_preview(job: "Job", preview: "Preview") -> None:
+def _show_preview(job: Job, preview: Preview) -> None:
     from aiclean_dagster.cli.display import show, table, text
     from aiclean_dagster.pipeline import evidence
     from aiclean_dagster.pipeline.changes import letters, range_text
@@ -186,7 +186,7 @@ def _show_preview(job: "Job", preview: "Preview") -> None:
     show(*map(text, _verdict(job, preview)))
 
 
-def _verdict(job: "Job", preview: "Preview") -> list[str]:
+def _verdict(job: Job, preview: Preview) -> list[str]:
     tried = preview.job
     lines = [f"Only rows up to {preview.last_row:,} were tried; approval checks all."] if preview.last_row else []
     if tried.status == JobStatus.SUCCESS:

@@ -49,7 +49,7 @@ def dagster_services(home: Home, port: int, on_exit: Callable[[], object]) -> It
         _stop(process)
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _stop(process: subprocess.Popen[bytes]) -> None:
     """Ask, wait, and end what is left: a run outlives the services. The sensor takes up its sheets next time."""
     process.terminate()
     try:

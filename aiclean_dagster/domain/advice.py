@@ -22,7 +22,7 @@ class Proposal(Value):
     label: str = ""
     category: tuple[str, str] | None = None
 
-    def reads_like(self, other: "Proposal") -> bool:
+    def reads_like(self, other: Proposal) -> bool:
         """Whether both give the same template, the same unit, and every column the same field and role."""
         same_columns = set(self.bindings) == set(other.bindings)
         return same_columns and (self.template, self.unit_power) == (other.template, other.unit_power)

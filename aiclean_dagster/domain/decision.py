@@ -41,7 +41,7 @@ class Answers(Value):
     # Load what can be read, though more fails than the gates allow. It holds for this block alone.
     waive_gates: bool | None = None
 
-    def over(self, earlier: "Answers") -> "Answers":
+    def over(self, earlier: Answers) -> Answers:
         given = self.model_dump(exclude_none=True)
         if self.direction_codes and earlier.direction_codes:
             given["direction_codes"] = earlier.direction_codes | self.direction_codes
@@ -56,7 +56,7 @@ class Decision(Value):
     bindings: tuple[Binding, ...] | None = None
     answers: Answers = Answers()
 
-    def over(self, earlier: "Decision") -> "Decision":
+    def over(self, earlier: Decision) -> Decision:
         """This decision laid over an earlier one; bindings do not outlive their region or template."""
         moved = self.region not in (None, earlier.region) or self.template not in (None, earlier.template)
         return Decision(

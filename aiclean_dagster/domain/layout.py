@@ -48,6 +48,6 @@ class FlatTable(NamedTuple):
 
     block: Block
     layout: Layout
-    rows: "pa.Table"
-    set_aside: "pa.Table"
+    rows: pa.Table
+    set_aside: pa.Table
     rows_read: int

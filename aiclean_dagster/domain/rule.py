@@ -157,5 +157,5 @@ class Verified(NamedTuple):
     """
 
     verdict: Verdict
-    rows: "pa.Table"
-    rejected: "pa.Table"
+    rows: pa.Table
+    rejected: pa.Table

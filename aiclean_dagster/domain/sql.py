@@ -20,7 +20,7 @@ def literal(text: str) -> str:
 
 
 @cache
-def _engine() -> "DuckDBPyConnection":
+def _engine() -> DuckDBPyConnection:
     import duckdb
 
     db = duckdb.connect(config={**OFFLINE, "temp_directory": ""})
@@ -30,6 +30,6 @@ def _engine() -> "DuckDBPyConnection":
     return db
 
 
-def scratch() -> "DuckDBPyConnection":
+def scratch() -> DuckDBPyConnection:
     """A connection for one thread that has the cleaning macros and stores nothing. Close it after use."""
     return _engine().cursor()

@@ -79,9 +79,9 @@ class Reading:
         self.items = list(items)
         self._store, self._scratch, self._passwords = store, scratch, tuple(passwords)
         sizes = [item.path.stat().st_size for item in self.items if item.path and item.path.is_file()]
-        wanted = min(len(sizes), 1 + sum(sizes) // _WORKER_BYTES, os.cpu_count() or 1, _MAX_WORKERS)
+        wanted = min(len(sizes), 1 + sum(sizes) // _WORKER_BYTES, os.process_cpu_count() or 1, _MAX_WORKERS)
         count = max(1, wanted)
-        even = count == os.cpu_count() and 2 * count * max(sizes, default=0) <= sum(sizes)
+        even = count == os.process_cpu_count() and 2 * count * max(sizes, default=0) <= sum(sizes)
         own = workers.forked(count, one_thread=even)
         pool = own or workers.shared(count)
         self._futures = [self._start(pool, item) for item in self.items]

@@ -30,7 +30,7 @@ def parse(text: str) -> Reply:
     _, brace, rest = text.rpartition("</think>")[2].partition("{")
     try:
         found, _ = json.JSONDecoder().raw_decode(brace + rest)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ModelError("its reply is not JSON", "回复不是 JSON") from None
     try:
         return Reply.model_validate({key: value for key, value in found.items() if value is not None})

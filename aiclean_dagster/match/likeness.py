@@ -1,18 +1,15 @@
 """Headers that are nearly a name in a user's template, which lists few aliases or none."""
 
 from collections import defaultdict
-from typing import Generic, TypeVar
 
 from aiclean_dagster.match.lexicon import UNKNOWN, Sense, is_unknown, listed, meaning_of
-
-T = TypeVar("T")
 
 # The shorter of two alike names has at least this much of the longer.
 _LEAST_SHARED = 1 / 3
 _TYPO_FROM_LENGTH, _TYPO_LIKENESS = 6, 0.8
 
 
-class AlikeNames(Generic[T]):
+class AlikeNames[T]:
     """快递运单号 and Waybil No. are like 运单号 and Waybill; 寄件人电话 is not like 收件人电话, nor like 寄件人."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
-from typing import Self, TypeVar
+from typing import Self
 
 from aiclean_dagster.domain.advice import Proposal
 from aiclean_dagster.domain.binding import Binding, Role
@@ -35,7 +35,6 @@ _ROLES = {
     FieldType.TEXT: _PARTIES,
     FieldType.IDENTIFIER: _PARTIES,
 }
-_T = TypeVar("_T")
 
 
 @cache
@@ -160,7 +159,7 @@ class Prompt:
         return _picked(self.columns, number, "column", "列").key
 
 
-def _picked(offered: Sequence[_T], number: int, en: str, zh: str) -> _T:
+def _picked[T](offered: Sequence[T], number: int, en: str, zh: str) -> T:
     if not 1 <= number <= len(offered):
         raise ModelError(f"it named a {en} that was not offered", f"回复中的{zh}不在所给范围内")
     return offered[number - 1]
@@ -188,7 +187,7 @@ def _telling(columns: Sequence[Shown], count: int) -> list[Shown]:
     return [columns[at] for at in sorted(at for *_, at in sorted(order)[:count])]
 
 
-def _rotated(items: Sequence[_T]) -> list[_T]:
+def _rotated[T](items: Sequence[T]) -> list[T]:
     """In an order that leaves no item in its place."""
     half = len(items) // 2
     return [*items[half:], *items[:half]]

@@ -79,7 +79,7 @@ def _places(count: int) -> list[int]:
     return sorted({n * (count - 1) // (_SAMPLE - 1) for n in range(_SAMPLE)}) if count else []
 
 
-def _spread(cells: "pa.Array | pa.ChunkedArray") -> set[str]:
+def _spread(cells: pa.Array | pa.ChunkedArray) -> set[str]:
     """The distinct values, blanks aside, of some filled cells at even steps from the first to the last."""
     cells = cells.drop_null() if cells.null_count else cells
     places = _places(len(cells))

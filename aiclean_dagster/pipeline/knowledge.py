@@ -14,8 +14,8 @@ from aiclean_dagster.store.home import Home
 @dataclass(frozen=True)
 class Knowledge:
     library: dict[str, Template]
-    learned: dict[str, "learned.Learned"] = field(default_factory=dict)
-    rules: dict[str, "rules.StoredRule"] = field(default_factory=dict)
+    learned: dict[str, learned.Learned] = field(default_factory=dict)
+    rules: dict[str, rules.StoredRule] = field(default_factory=dict)
     answers: dict[str, dict[str, Answers]] = field(default_factory=dict)
 
     def matcher(self) -> Matcher:

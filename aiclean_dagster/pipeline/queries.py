@@ -31,7 +31,7 @@ def outcome(home: Home, batch_id: int, also: Sequence[Job] = ()) -> tuple[BatchR
     return record, sorted(found.values(), key=lambda job: (job.file_id, job.sheet_id or 0, job.block_no))
 
 
-def tree(home: Home, case: str, wait_seconds: float | None = None) -> "list[Node]":
+def tree(home: Home, case: str, wait_seconds: float | None = None) -> list[Node]:
     from aiclean_dagster.store import casefile, tree
 
     if not home.case_path(case).exists():

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
 from aiclean_dagster.store.files import read_arrow, write_arrow
 
-_T = TypeVar("_T")
 _MEMORY_BYTES = 32 * 2**20
 # About what a value takes beside its tables: the objects that describe a block, and the pages of its mapped grid.
 _LEAST_BYTES = 64 * 2**10
@@ -27,7 +26,7 @@ class Shelf:
         self._numbers = count()
         self._held: Counter[type] = Counter()
 
-    def put(self, value: _T) -> Callable[[], _T]:
+    def put[T](self, value: T) -> Callable[[], T]:
         """Keep the value, and return the way to get it back."""
         if self._held[type(value)] < self._budget:
             tables = [part for part in value if isinstance(part, pa.Table)] if isinstance(value, tuple) else []

@@ -76,7 +76,7 @@ class Sheet:
         self._merge_tops = self.merged[:, 0].copy()
         self._pages: dict[int, list[list[str]]] = {}
 
-    def whole(self) -> "Area":
+    def whole(self) -> Area:
         rows, cols = self.row_nos[:1].tolist() or [1], self.cols.tolist() or [1]
         return Area(self, Box(rows[0], int(self.row_nos.max(initial=1)), cols[0], cols[-1]))
 
@@ -121,7 +121,7 @@ class Area:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def part(self, **sides: int) -> "Area":
+    def part(self, **sides: int) -> Area:
         return Area(self.sheet, self.box._replace(**sides), self.header_rows)
 
     def position(self, row_no: int) -> int:

@@ -120,7 +120,7 @@ class Table:
     def rows(self) -> int:
         return int(self.body.having(RowRole.DATA).sum())
 
-    def reaching(self, **sides: int) -> "Table":
+    def reaching(self, **sides: int) -> Table:
         return replace(self, box=self.box._replace(**sides))
 
 

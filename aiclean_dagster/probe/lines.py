@@ -79,7 +79,7 @@ def alternates(line: Line) -> bool:
     texts = list(line.cells.values())
     names, values = texts[::2], texts[1::2]
     labels = sum(wording.is_label(text) and not wording.is_period(text) for text in values)
-    return sum(map(_is_pair, names, [*values, ""])) * 2 > len(names) and labels * 2 < max(1, len(values))
+    return sum(map(_is_pair, names, [*values, ""], strict=False)) * 2 > len(names) and labels * 2 < max(1, len(values))
 
 
 def states_unit(line: Line) -> bool:

@@ -51,7 +51,7 @@ class Profile:
             return line.kinds[self.date_col] is self.kinds[self.date_col] and _may_be_day(line.cells[self.date_col])
         return is_day(line, self.date_col)
 
-    def under(self, header: Line, first: Line) -> "Profile":
+    def under(self, header: Line, first: Line) -> Profile:
         """The profile, dated by a column that the header calls the date, however its days are written."""
         for col in () if self.dated else self.usual:
             day = first.cells.get(col, "")

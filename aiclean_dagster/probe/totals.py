@@ -182,7 +182,7 @@ def _is_category(body: Body, row: int, col: int) -> bool:
     text = body.line(row).cells[col]
     if wording.is_chinese(text):
         return False
-    return len(body) > LONGEST_SEARCHED or body.area.equals(col, text, body.start, body.stop).sum() > 1
+    return len(body) > LONGEST_SEARCHED or int(body.area.equals(col, text, body.start, body.stop).sum()) > 1
 
 
 def _towers(body: Body, row: int) -> bool:
@@ -207,7 +207,7 @@ def _may_be_indicator(body: Body, row: int) -> bool:
 def _closes_short_list(body: Body, rows: NDArray[np.intp]) -> bool:
     """Whether the last row plainly sums the few others. A net figure, of parts with both signs, is an item."""
     plainly = body.sums.evidence(rows[-1], rows[:-1]) >= _PLAIN_EVIDENCE
-    return plainly and body.sums.values[rows].min() >= 0 and _may_be_whole(body, body.line(rows[-1]))
+    return plainly and not (body.sums.values[rows] < 0).any() and _may_be_whole(body, body.line(rows[-1]))
 
 
 def _may_be_whole(body: Body, line: Line) -> bool:

@@ -69,7 +69,7 @@ def _in_pieces(reader: Reader, cells: pa.ChunkedArray, arguments: Sequence[Hasha
     if len(cells) <= _CELLS_AT_ONCE:
         return reader(cells, *arguments)
     pieces = [cells[first : first + _PIECE_CELLS] for first in range(0, len(cells), _PIECE_CELLS)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    with ThreadPoolExecutor(min(os.process_cpu_count() or 1, 4)) as pool:
         read = list(pool.map(lambda piece: reader(piece, *arguments), pieces))
     if isinstance(read[0], np.ndarray):
         return np.concatenate(read, dtype=read[0].dtype)

@@ -92,14 +92,14 @@ def _in_their_year(draft: Draft, column: Column, micros: Array, order: str) -> A
         # The rows end before the longest run of months that has none.
         months = np.unique(printed.astype(int) % 12)
         month = months[np.argmax(np.diff(months, append=months[0] + 12))]
-        last = np.datetime64(str(draft.task.decided.year or _ask_year(draft, column)), "M") + month
+        last = np.datetime64(str(draft.task.decided.year or _ask_year(draft, column)), "M") + month.astype("m8[M]")
     else:
         draft.note(
             "year_from_captions",
             f'The dates under "{column.label}" have no year; the captions put them in the twelve months to {last}.',
             f"“{column.label}”列的日期没有年份，已按表头说明归入截至 {last} 的十二个月内。",
         )
-    months = last - (last - printed).astype(int) % 12
+    months = last - (last - printed) % np.timedelta64(12, "M")
     moved = months.astype("M8[us]") + (moments - printed)
     return np.where(moved.astype("M8[M]") == months, moved.astype(np.int64), NEVER)
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["Item", "read", "unpack"]
 
 
-def read(path: Path, name: str, passwords: Sequence[str] = ()) -> list["Grid"]:
+def read(path: Path, name: str, passwords: Sequence[str] = ()) -> list[Grid]:
     """One grid for each sheet of the file, empty and hidden ones too. Raises `BadInput`, calling the file `name`."""
     # A process that only unpacks is spared the import of Arrow and NumPy.
     from aiclean_dagster.sheets.reader import read_file

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,12 +14,10 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 
 # Large enough that array calls outweigh the Python between them, small enough to keep memory flat.
 PIECE_BYTES = 3 << 19
-THREADS = min(os.cpu_count() or 1, 4)
+THREADS = min(os.process_cpu_count() or 1, 4)
 
 
 def to_arrow(values: NDArray[Any], valid: Mask | None = None) -> pa.Array:
@@ -72,7 +70,7 @@ def runs(counts: Ints) -> tuple[Ints, Ints]:
     return run, np.arange(len(run)) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
-def in_parallel(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+def in_parallel[Piece, Result](work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
     """`work` on each piece, in order, with only a few pieces in memory. A single piece starts no thread."""
     rest: Iterator[Piece] = iter(pieces)
     first = list(islice(rest, 2))

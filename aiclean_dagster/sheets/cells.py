@@ -21,7 +21,7 @@ class Cells(NamedTuple):
     # Whether they were stored as numbers.
     numeric: bool = False
 
-    def where(self, keep: Mask) -> "Cells":
+    def where(self, keep: Mask) -> Cells:
         at = np.flatnonzero(keep)
         return Cells(self.rows[at], self.cols[at], take(self.text, at), self.numeric)
 

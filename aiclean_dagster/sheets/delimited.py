@@ -63,7 +63,7 @@ def _blocks(file: TextIO, text: str, dialect: Dialect) -> Iterator[_Block]:
         yield _Block(row, data, records)
         text, row = following, row + (len(records.widths) if records else data.count(b"\n"))
         limits.ROWS.check(row - 1)
-        carried = _after_lines(data, records.lines.sum()) if records else b""
+        carried = _after_lines(data, int(records.lines.sum())) if records else b""
         if carried and (not following or len(carried) > limits.ROW_BYTES.most):
             raise _stray_quote(row)
 

@@ -36,7 +36,7 @@ class Book:
         self._cells = self._text_bytes = 0
         self._lock = threading.Lock()
 
-    def sheet(self, name: str = ONLY_SHEET, hidden: bool = False) -> "Sheet":
+    def sheet(self, name: str = ONLY_SHEET, hidden: bool = False) -> Sheet:
         limits.SHEETS.check(len(self._sheets) + 1)
         # Weakly, since a cycle would hold every file's cells until the collector came by, and it counts no bytes.
         self._sheets.append(Sheet(weakref.proxy(self), name, hidden))

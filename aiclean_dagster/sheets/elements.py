@@ -1,11 +1,11 @@
 """A large XML document, element by element, in little memory."""
 
 from collections.abc import Iterator
-from typing import IO, TypeAlias
+from typing import IO
 
 from lxml import etree
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 
 def stream_elements(source: IO[bytes], opening: list[str], whole: list[str]) -> Iterator[Element]:

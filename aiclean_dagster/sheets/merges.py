@@ -32,7 +32,7 @@ def _places(rows: Ints, cols: Ints, merged: Ints) -> tuple[Ints, Ints, Ints, Int
     heights = np.searchsorted(rows, merged[:, 2], side="right") - top
     widths = np.searchsorted(cols, merged[:, 3], side="right") - left
     # Only ranges that overlap can cover more than the table.
-    limits.GAPS.check((heights * widths).sum() - len(rows) * len(cols))
+    limits.GAPS.check(int((heights * widths).sum()) - len(rows) * len(cols))
     owner, step = runs(heights * widths)
     down, across = np.divmod(step, widths[owner])
     return top[owner] + down, left[owner] + across, owner, np.arange(len(step)) - step

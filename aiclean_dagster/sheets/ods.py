@@ -107,7 +107,7 @@ def _pieces(element: Element) -> Iterator[str]:
 def _date(stored: str, shows_time: bool) -> str:
     try:
         moment = datetime.fromisoformat(stored).replace(tzinfo=None) + timedelta(seconds=0.5)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         # LibreOffice's calendar runs past the year 9999.
         return stored
     text = moment.isoformat(" ", "seconds")

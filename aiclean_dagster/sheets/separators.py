@@ -43,7 +43,7 @@ class _Cut:
         self.usual = max(lines, key=lambda count: lines[count] * sqrt(count), default=0)
         self.score = (lines[self.usual] + lines.total()) * sqrt(self.usual)
 
-    def lies_within(self, other: "_Cut") -> bool:
+    def lies_within(self, other: _Cut) -> bool:
         """Whether this one occurs only in the rows of a table that the other cuts evenly, header included."""
         lines = [line for line, count in enumerate(self.counts) if count]
         return lines[0] > 0 and all(other.counts[line] == other.usual for line in [lines[0] - 1, *lines])

@@ -141,7 +141,7 @@ class _Rows:
         numbers, lengths = self.xml.integers(starts)
         if (starts + lengths != self.ends.take(at)).any():
             numbers = pc.utf8_trim_whitespace(self._stored(at)).cast(pa.uint32()).to_numpy()
-        self.sheet.book.expect(len(numbers), self.workbook.string_bytes.take(numbers).sum())
+        self.sheet.book.expect(len(numbers), int(self.workbook.string_bytes.take(numbers).sum()))
         yield self._cells(at, take(self.workbook.strings, numbers))
 
     def _numbers(self, at: Ints) -> Iterator[Cells]:

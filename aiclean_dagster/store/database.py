@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.schema import CreateIndex, CreateTable
@@ -11,7 +11,6 @@ from aiclean_dagster.domain.base import Refusal
 from aiclean_dagster.store import schema
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-_T = TypeVar("_T")
 
 
 def postgres_url(text: str) -> sa.URL:
@@ -97,6 +96,6 @@ def insert_all(db: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]
     return list(db.scalars(table.insert().returning(table.c.id, sort_by_parameter_order=True), rows))
 
 
-def chunks(values: Sequence[_T]) -> Iterator[Sequence[_T]]:
+def chunks[T](values: Sequence[T]) -> Iterator[Sequence[T]]:
     """Pieces short enough for an IN list: SQLite takes 32,766 parameters in a statement."""
     return (values[start : start + 10_000] for start in range(0, len(values), 10_000))

@@ -23,14 +23,14 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_arrow(path: Path, table: "pa.Table") -> None:
+def write_arrow(path: Path, table: pa.Table) -> None:
     import pyarrow as pa
 
     with pa.output_stream(path, None, 1 << 16) as file, pa.ipc.new_file(file, table.schema) as writer:
         writer.write_table(table)
 
 
-def read_arrow(path: Path) -> "pa.Table":
+def read_arrow(path: Path) -> pa.Table:
     """The table, mapped into memory rather than copied."""
     import pyarrow as pa
 
@@ -93,7 +93,7 @@ class FileStore:
     def _grid_path(self, sha256: str, sheet_no: int) -> Path:
         return self.root / "grids" / f"{sha256}-{sheet_no}.arrow"
 
-    def stage(self, sha256: str, grids: Sequence["Grid"], scratch: Path) -> None:
+    def stage(self, sha256: str, grids: Sequence[Grid], scratch: Path) -> None:
         self.folder("grids")
         draft = scratch / f"grid-{os.getpid()}"
         for sheet_no, grid in enumerate(grids):
@@ -101,7 +101,7 @@ class FileStore:
             write_arrow(draft, grid.cells.replace_schema_metadata(notes))
             draft.replace(self._grid_path(sha256, sheet_no))
 
-    def grid(self, sha256: str, sheet_no: int) -> "Grid | None":
+    def grid(self, sha256: str, sheet_no: int) -> Grid | None:
         """The staged grid, or None if it is missing or damaged and must be read from the source again."""
         import numpy as np
         import pyarrow as pa
@@ -110,7 +110,7 @@ class FileStore:
 
         try:
             cells = read_arrow(self._grid_path(sha256, sheet_no))
-        except (OSError, pa.ArrowInvalid):
+        except OSError, pa.ArrowInvalid:
             return None
         notes = cells.schema.metadata
         merged = np.frombuffer(notes[b"merged"], "<i4").reshape(-1, 4)

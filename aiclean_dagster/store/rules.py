@@ -24,7 +24,7 @@ class StoredRule(NamedTuple):
     id: int = 0
     ver: int = 0
 
-    def reads_like(self, other: "StoredRule") -> bool:
+    def reads_like(self, other: StoredRule) -> bool:
         def essence(one: StoredRule) -> tuple[Any, ...]:
             return one.table_name, one.hints, {(b.field, b.column, b.role, b.rank) for b in one.bindings}
 

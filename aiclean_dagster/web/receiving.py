@@ -42,7 +42,7 @@ async def _stream(request: Request, content_type: str, upload: Upload) -> None:
         parser.on_end = lambda: ended.append(True)
         async for chunk in request.stream():
             await run_in_threadpool(parser.write, chunk)
-    except (FormParserError, ClientDisconnect):
+    except FormParserError, ClientDisconnect:
         raise _malformed() from None
     if not ended:
         raise _malformed()
