@@ -1,6 +1,8 @@
 """The commands that take files in, and the one that takes a job back."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -24,6 +26,17 @@ def _broken(case: str) -> dict[str, object]:
     return {"case": case, "database": None, "batch_id": None, "stage": "FAILED", "jobs": []}
 
 
+@contextmanager
+def _starting_up() -> Iterator[None]:
+    """What start-up allocates lives on, so the collector need not walk it, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @app.command()
 def run(paths: Paths, case: Case = "default", password: Passwords = None, as_json: AsJson = False) -> None:
     """Clean files into the case's tables, as a recorded Dagster run."""
@@ -32,15 +45,14 @@ def run(paths: Paths, case: Case = "default", password: Passwords = None, as_jso
         from aiclean_dagster.pipeline.reading import reading
 
         with reading(Settings().home, paths, password or ()) as started:
-            from aiclean_dagster.cli import display
-            from aiclean_dagster.defs import runs
-            from aiclean_dagster.pipeline import cleaning, report
+            with _starting_up():
+                from aiclean_dagster.cli import display
+                from aiclean_dagster.defs import runs
+                from aiclean_dagster.pipeline import cleaning, report
 
-            home = open_home()
-            runs.warm_up(home)
-            cleaning.warm_up(home)
-            # All that exists by now lives on, so the collector need not walk it.
-            gc.freeze()
+                home = open_home()
+                runs.warm_up(home)
+                cleaning.warm_up(home)
             with display.Progress(len(started.items), quiet=as_json) as progress:
                 files = started.files(progress.file_read)
                 batch, jobs = cleaning.clean(home, case, files, runs.run_batch, progress.step)
