@@ -186,6 +186,7 @@ class Batch:
         landing.to_learned_tables(self.home, self.case, self._bound_for(JobStatus.LOADING))
 
     def _govern(self) -> None:
+        self.works = []
         with open_case(self.home, self.case, write=True) as case_db:
             settling.catch_up(self.home, self.case, case_db)
             settling.govern(self.home, case_db)

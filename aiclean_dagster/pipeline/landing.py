@@ -18,7 +18,7 @@ from aiclean_dagster.store.loading import Parcel
 
 _Loader = Callable[[Home, str, Iterable[Sequence[Parcel]]], dict[int, Text]]
 # DuckDB writes whole row groups straight to the file, on all cores, but logs a small transaction first.
-_LOADED_CELLS, _LOADED_BLOCKS = 7_000_000, 1000
+_LOADED_CELLS, _LOADED_BLOCKS = 7_000_000, 500
 
 
 def to_library(home: Home, case: str, works: Sequence[Work]) -> None:
