@@ -22,11 +22,6 @@ _LOADED_CELLS, _LOADED_BLOCKS = 7_000_000, 500
 
 
 def to_library(home: Home, case: str, works: Sequence[Work]) -> None:
-    for work in works:
-        assert work.target
-        needed = learning.needed_fields(work.verified().verdict)
-        wide = tuple(widened(field, needed.get(field.name, field)) for field in work.target.fields)
-        work.target = work.target.model_copy(update={"fields": wide})
     _land(home, case, works, loader.load)
 
 
@@ -62,8 +57,13 @@ def _parcel(work: Work) -> Parcel:
         return Parcel(
             work.job, table.block.title, None, table.rows.slice(0, 0), table.set_aside.slice(0, 0), table.set_aside
         )
-    verified = work.verified()
-    return Parcel(work.job, table.block.title, work.target, verified.rows, verified.rejected, table.set_aside)
+    verified, target = work.verified(), work.target
+    assert target
+    if work.job.status == JobStatus.DISPATCHED_A:
+        needed = learning.needed_fields(verified.verdict)
+        wide = tuple(widened(field, needed.get(field.name, field)) for field in target.fields)
+        target = target.model_copy(update={"fields": wide})
+    return Parcel(work.job, table.block.title, target, verified.rows, verified.rejected, table.set_aside)
 
 
 def _record(home: Home, works: Sequence[Work], failures: dict[int, Text]) -> None:

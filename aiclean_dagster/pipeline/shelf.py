@@ -1,6 +1,8 @@
 """Where a batch keeps what it knows of each block between stages, so that its memory does not grow with its files."""
 
+import io
 import pickle
+import threading
 from collections import Counter
 from collections.abc import Callable
 from itertools import count
@@ -22,7 +24,8 @@ class Shelf:
     """The first values of each type stay in memory, until they fill a budget. The rest go to disk."""
 
     def __init__(self, folder: Path, budget_bytes: int = _MEMORY_BYTES) -> None:
-        self._folder, self._budget = folder, budget_bytes
+        self._log, self._budget = folder / "shelf", budget_bytes
+        self._writing = threading.Lock()
         self._numbers = count()
         self._held: Counter[type] = Counter()
 
@@ -32,20 +35,22 @@ class Shelf:
             tables = [part for part in value if isinstance(part, pa.Table)] if isinstance(value, tuple) else []
             self._held[type(value)] += _LEAST_BYTES + sum(table.nbytes for table in tables)
             return lambda: value
-        number = next(self._numbers)
-        with self._path(number).open("wb") as file:
-            pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
-            pickler.dispatch_table = {pa.Table: self._reduce}
-            pickler.dump(value)
-        return lambda: pickle.loads(self._path(number).read_bytes())
+        pickler = pickle.Pickler(pickled := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+        pickler.dispatch_table = {pa.Table: self._reduce}
+        pickler.dump(value)
+        with self._writing, self._log.open("ab") as file:
+            start, size = file.tell(), file.write(pickled.getbuffer())
+        return lambda: self._fetch(start, size)
 
-    def _path(self, number: int) -> Path:
-        return self._folder / f"shelved-{number}"
+    def _fetch(self, start: int, size: int) -> Any:
+        with self._log.open("rb") as file:
+            file.seek(start)
+            return pickle.loads(file.read(size))
 
     def _reduce(self, table: pa.Table) -> tuple[Any, ...]:
         """Left to itself, Arrow would pickle the whole of what a table was sliced from."""
         if len(table) > _COPIED_ROWS:
-            write_arrow(path := self._path(next(self._numbers)), table)
+            write_arrow(path := self._log.with_suffix(f".{next(self._numbers)}"), table)
             return read_arrow, (path,)
         with pa.ipc.new_stream(stream := pa.BufferOutputStream(), table.schema) as writer:
             writer.write_table(table)
