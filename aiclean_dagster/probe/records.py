@@ -137,9 +137,16 @@ def _is_bare_sum(body: Body, row: int) -> bool:
         displaced = line.first == body.profile.date_col and wording.is_word("summing", line.cells[line.first])
         if displaced or body.profile.is_dated(line):
             return displaced
-        last = len(line.words) == 1 and not body.area.gaps[line.at] and _is_at_foot(body, row)
-        return named or (last and body.sums.evidence(row, body.run_above(row)) >= CONVINCING)
+        return named or (len(line.words) == 1 and _closes_records(body, row))
     return _sums(body, row)
+
+
+def _closes_records(body: Body, row: int) -> bool:
+    """Whether the last row sums records that all have a date. Where a day is written once, it may be one of them."""
+    if body.area.gaps[body.start + row] or not _is_at_foot(body, row):
+        return False
+    run = body.run_above(row)
+    return bool(body.has_date()[run].all()) and body.sums.evidence(row, run) >= CONVINCING
 
 
 def _sums(body: Body, row: int) -> bool:

@@ -205,9 +205,10 @@ def _may_be_indicator(body: Body, row: int) -> bool:
 
 
 def _closes_short_list(body: Body, rows: NDArray[np.intp]) -> bool:
-    """Whether the last row plainly sums the few others. A net figure, of parts with both signs, is an item."""
-    plainly = body.sums.evidence(rows[-1], rows[:-1]) >= _PLAIN_EVIDENCE
-    return plainly and not (body.sums.values[rows] < 0).any() and _may_be_whole(body, body.line(rows[-1]))
+    """Whether the last row plainly sums the few others. A net figure is an item, as is a row with two descriptions."""
+    line = body.line(rows[-1])
+    plainly = len(line.words) == 1 and body.sums.evidence(rows[-1], rows[:-1]) >= _PLAIN_EVIDENCE
+    return plainly and not (body.sums.values[rows] < 0).any() and _may_be_whole(body, line)
 
 
 def _may_be_whole(body: Body, line: Line) -> bool:
