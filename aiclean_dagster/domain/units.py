@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache, lru_cache
 
 from aiclean_dagster.domain.block import Unit
-from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.domain.vocabulary import pattern, words
 
 _BRACKETED = re.compile(r"[(\[【〔]([^()\[\]【】〔〕]{1,40})[)\]】〕]")
 # In 单笔限额5(万元), the unit is that of the figure beside it and not the table's. A year is no such figure.
@@ -74,7 +74,7 @@ def names_other_measure(label: str) -> bool:
 
 
 def _mentions(label: str, kind: str) -> bool:
-    return re.search("|".join(words("units")["labels"][kind]), _plain(label).lower()) is not None
+    return re.search(pattern("units", "labels", kind), _plain(label).lower()) is not None
 
 
 def _plain(text: str) -> str:

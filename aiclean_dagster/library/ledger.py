@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from aiclean_dagster.domain.base import Finding, say
 from aiclean_dagster.domain.sql import literal, quote
 from aiclean_dagster.domain.template import Template
-from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.domain.vocabulary import pattern
 from aiclean_dagster.store.casefile import SETTLED, CaseFile, id_list
 
 _TRANSACTION = {"trade_time", "amount", "direction"}
@@ -47,7 +47,7 @@ def _identity(template: Template) -> str | None:
 
 def make_settled_view(db: CaseFile, template: Template) -> None:
     """`settled_<table>`. Twins within one statement both count, so the nth twin is matched with the nth."""
-    unsettled = literal("|".join(words("settlement")["unsettled"]))
+    unsettled = literal(pattern("settlement", "unsettled"))
     status, identity = column_of(template)("status"), _identity(template)
     db.execute(f"""
         CREATE OR REPLACE VIEW {quote(SETTLED + template.name)} AS

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from anyascii import anyascii
 
 from aiclean_dagster.domain.names import simplified
-from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.domain.vocabulary import pattern, words
 
 # Meanings are those of `words/headers.toml`; a word that is not listed there means itself, after this mark.
 Sense = frozenset[str]
@@ -76,7 +76,7 @@ def _sizes() -> dict[str, list[int]]:
 def sense_of(text: str) -> Sense:
     """The meanings of all of the text's words."""
     text = _CAMEL.sub(" ", simplified(text[:_LONGEST_HEADER])).casefold()
-    text = re.sub("|".join(words("direction")["overruled"]), "", _SPACED.sub("", text))
+    text = re.sub(pattern("direction", "overruled"), "", _SPACED.sub("", text))
     text = _IN_A_CURRENCY.sub(" ", _EITHER_WAY.sub(r"\1\2", text))
     found = [meaning for run in _RUNS.findall(text) for meaning in _meanings(run)]
     return frozenset(found + ["and"] * ("/" in text or "&" in text))

@@ -31,22 +31,29 @@ def with_other_party(
     bare = {column.name for column in table.layout.columns if frozenset() < meaning_of(column.label) <= _BARE}
     holders = [one for one in bindings if one.field in others and one.role == Role.VALUE]
     open_ = [one for one in holders if one.column in bare and others[one.field] not in bound]
-    cells = {one: found for one in (holders if open_ else ()) if len({*(found := _head(table, one))} - {None}) > 1}
-    if not (open_ := [one for one in open_ if one in cells]):
+    open_ = [one for one in open_ if _varies(_head(table, one))]
+    if not open_:
         return bindings
+    cells = {one: _head(table, one) for one in holders}
     stated = {constant.field: constant.value for constant in captions.constants(table.block.captions, ())}
     parties = [_head(table, one) for one in bindings if one.field in others.values()]
     disowned = [one for one in open_ if one.field in stated and _never_has(cells[one], stated[one.field])]
     moved = [one for one in disowned if (_goes_with(cells[one], parties, 0) if parties else _is_scattered(cells[one]))]
     # Where another of the holder's columns changes too, the file has several holders.
-    if len(rest := [one for one in cells if one not in moved]) == 1 and rest[0] in open_:
-        moved += rest * _goes_with(cells[rest[0]], parties + [cells[one] for one in moved], _FEWEST_REPEATS)
+    rest = [one for one in holders if one not in moved and _varies(cells[one])]
+    parties += [cells[one] for one in moved]
+    if len(rest) == 1 and rest[0] in open_ and _goes_with(cells[rest[0]], parties, _FEWEST_REPEATS):
+        moved += rest
     change = {"evidence": _EVIDENCE, "by_values": True}
     return tuple(b.model_copy(update={"field": others[b.field], **change}) if b in moved else b for b in bindings)
 
 
 def _head(table: FlatTable, binding: Binding) -> list[str | None]:
     return table.rows[binding.column][:_ROWS].to_pylist()
+
+
+def _varies(cells: Sequence[str | None]) -> bool:
+    return len(set(cells) - {None}) > 1
 
 
 def _never_has(cells: Sequence[str | None], holder: str) -> bool:

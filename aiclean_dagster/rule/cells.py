@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from aiclean_dagster.domain.sql import scratch
-from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.domain.vocabulary import pattern
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -22,15 +21,6 @@ EMPTY, WITHHELD, FAILED, READ, NOTED = range(5)
 
 def keeps_text(state: Array) -> Mask:
     return (state != EMPTY) & (state != READ)
-
-
-@cache
-def pattern(name: str, *path: str) -> str:
-    """One of the lists in a word file, as a single regular expression."""
-    entry: Any = words(name)
-    for key in path:
-        entry = entry[key]
-    return "(?:" + "|".join(entry) + ")"
 
 
 def mentions(text: str, name: str, *path: str) -> bool:

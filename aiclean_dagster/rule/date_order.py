@@ -13,7 +13,8 @@ from aiclean_dagster.domain.block import Content
 from aiclean_dagster.domain.decision import Answers
 from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.template import FieldType
-from aiclean_dagster.rule.cells import READ, Array, mentions, pattern
+from aiclean_dagster.domain.vocabulary import pattern
+from aiclean_dagster.rule.cells import READ, Array, mentions
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.moments import DAY, NEVER, ORDERS, read_moments
 

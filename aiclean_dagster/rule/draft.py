@@ -17,7 +17,8 @@ from aiclean_dagster.domain.layout import Column, FlatTable
 from aiclean_dagster.domain.names import normalise, simplified
 from aiclean_dagster.domain.rule import Const, Hint, PosNeg, SplitName
 from aiclean_dagster.domain.template import Field, FieldType, LearnedTemplate, Template
-from aiclean_dagster.rule.cells import Array, pattern
+from aiclean_dagster.domain.vocabulary import pattern
+from aiclean_dagster.rule.cells import Array
 from aiclean_dagster.rule.hints import Feed, compile_hints, headers_of
 from aiclean_dagster.rule.stack import Reader, Stack
 

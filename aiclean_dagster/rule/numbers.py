@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aiclean_dagster.domain.sql import literal
-from aiclean_dagster.domain.vocabulary import words
+from aiclean_dagster.domain.vocabulary import pattern, words
 from aiclean_dagster.rule.cells import (
     FAILED,
     NOTED,
@@ -19,7 +19,6 @@ from aiclean_dagster.rule.cells import (
     Mask,
     distinct,
     matches,
-    pattern,
     read_rest,
     select,
     to_numpy,

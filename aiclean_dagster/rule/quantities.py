@@ -13,8 +13,9 @@ from aiclean_dagster.domain.layout import Column
 from aiclean_dagster.domain.rule import ScaleUnit
 from aiclean_dagster.domain.template import Field, FieldType
 from aiclean_dagster.domain.units import is_currency, unit_named
+from aiclean_dagster.domain.vocabulary import pattern
 from aiclean_dagster.rule import numbers
-from aiclean_dagster.rule.cells import FAILED, NOTED, READ, Array, mentions, pattern
+from aiclean_dagster.rule.cells import FAILED, NOTED, READ, Array, mentions
 from aiclean_dagster.rule.draft import Draft
 from aiclean_dagster.rule.hints import Feed
 from aiclean_dagster.rule.numbers import Figures, figures, read_numbers

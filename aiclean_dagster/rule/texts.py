@@ -3,7 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aiclean_dagster.rule.cells import Mask, distinct, matches, pattern, select
+from aiclean_dagster.domain.vocabulary import pattern
+from aiclean_dagster.rule.cells import Mask, distinct, matches, select
 
 _LONGEST_BLANK = 6
 _UNTIDY = r"""(?s)(?:['`"]|=").*|[\d*]+(?:[\s\pZ]+[\d*]+)+|\d+\.0|[０-９].*"""

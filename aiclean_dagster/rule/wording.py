@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aiclean_dagster.domain.vocabulary import words
-from aiclean_dagster.rule.cells import Array, pattern, to_numpy
+from aiclean_dagster.domain.vocabulary import pattern, words
+from aiclean_dagster.rule.cells import Array, to_numpy
 from aiclean_dagster.rule.draft import folded
 
 IN, OUT, NEUTRAL, UNKNOWN = 1, -1, 0, 2

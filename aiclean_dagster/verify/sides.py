@@ -16,7 +16,10 @@ def from_sides(seen: Evidence) -> Array:
     draft, amounts = seen.draft, seen.amounts
     sides = np.where(amounts.sides == 0, np.where(amounts.signs == 0, UNKNOWN, amounts.signs), amounts.sides)
     ways = with_minus(seen, sides.astype(np.int8), amounts.sides != 0)
-    verdict = (_columns_verdict if amounts.split else plain_verdict if amounts.worded else book_verdict)(seen, ways)
+    if amounts.split:
+        verdict = _columns_verdict(seen, ways)
+    else:
+        verdict = plain_verdict(seen, ways) if amounts.worded else book_verdict(seen, ways)
     if verdict == -1 and not draft.task.decided.positive and any(column.label for column in amounts.columns):
         note_turned(seen)
     return turned(ways, settle_positive(seen, verdict, (amounts.sides == IN) & (amounts.signs != 0), IN))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from aiclean_dagster.domain.binding import Role
 from aiclean_dagster.domain.block import PrintedRow
 from aiclean_dagster.domain.layout import Column
-from aiclean_dagster.rule.cells import mentions, pattern
+from aiclean_dagster.domain.vocabulary import pattern
+from aiclean_dagster.rule.cells import mentions
 from aiclean_dagster.rule.draft import Draft, folded
 from aiclean_dagster.rule.wording import IN, OUT, meaning_of
 from aiclean_dagster.verify.amounts import Amounts

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from aiclean_dagster.rule.cells import Mask, mentions, pattern, to_numpy
+from aiclean_dagster.domain.vocabulary import pattern
+from aiclean_dagster.rule.cells import Mask, mentions, to_numpy
 from aiclean_dagster.rule.draft import Draft, folded
 
 

@@ -91,9 +91,10 @@ def _by_steps(seen: Evidence, codes: Codes) -> None:
     ballots = seen.steps * seen.amounts.signs
     guess = _votes(codes, ballots)
     if len(codes.values) == 2 and all(map(_is_code, codes.values)):
-        if guess[0] == guess[1] and np.count_nonzero(ballots) < BEYOND_CHANCE:
+        if guess[0] != guess[1]:
+            guess[:2] = np.where(guess[:2] == UNKNOWN, -guess[:2].min(), guess[:2])
+        elif np.count_nonzero(ballots) < BEYOND_CHANCE:
             return
-        guess[:2] = np.where(guess[:2] == UNKNOWN, -guess[:2].min(), guess[:2]) if guess[0] != guess[1] else guess[:2]
     if (guess != UNKNOWN).any():
         worded = (abs(codes.ways) == 1).any()
         verdict = seen.by_balance(codes.by_row) if worded else 0
